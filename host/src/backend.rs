@@ -18,6 +18,7 @@ pub trait Backend: Send + Sync {
     /// The address is aligned to 256 bytes and not null, even for 0 bytes.
     fn alloc(&self, bytes: usize) -> Result<u64, Error>;
 
+    /// No queued work uses the memory.
     fn free(&self, address: u64);
 
     fn write(&self, address: u64, bytes: &[u8]) -> Result<(), Error>;
@@ -41,9 +42,12 @@ pub trait Backend: Send + Sync {
     fn synchronize(&self) -> Result<(), Error>;
 
     fn set_time_limit(&self, limit: Option<Duration>);
+
+    /// Whether the last wait gave up at the time limit.
+    fn is_overdue(&self) -> bool;
 }
 
-/// A module, which is unloaded when this is dropped.
+/// A module, which is unloaded when this is dropped. No queued work may use it then.
 pub trait Loaded: Send + Sync {
     /// # Safety
     /// The launch has passed `Signature::check`, and the promises of `Module::launch` hold.

@@ -24,8 +24,8 @@ pub(crate) fn bytes_of<T: Plain>(items: &[T]) -> Cow<'_, [u8]> {
     (0..len).map(byte).collect()
 }
 
-/// Items in a device's global memory, which are freed when this is dropped. On a GPU, freeing may
-/// wait for running kernels.
+/// Items in a device's global memory. Dropping it waits for the device's queued work, and then frees
+/// them.
 pub struct Buffer<T: Plain> {
     device: Device,
     address: u64,
@@ -97,7 +97,9 @@ impl<T: Plain> Buffer<T> {
 
 impl<T: Plain> Drop for Buffer<T> {
     fn drop(&mut self) {
-        self.device.0.free(self.address);
+        if self.device.settle() {
+            self.device.0.free(self.address);
+        }
     }
 }
 
@@ -135,8 +137,8 @@ impl<'a, T: Plain> View<'a, T> {
     /// If `address` is null or misaligned.
     ///
     /// # Safety
-    /// `len` items at `address` are readable by `device`, for as long as the view or a kernel that
-    /// was given it is in use.
+    /// `len` items at `address` are readable by `device`, for as long as the view or queued work that
+    /// was given it is in use. Nothing writes them meanwhile, through any view or on any stream.
     #[track_caller]
     pub unsafe fn from_raw(device: &'a Device, address: u64, len: usize) -> Self {
         let align = align_of::<T>() as u64;
@@ -228,7 +230,9 @@ impl<'a, T: Plain> ViewMut<'a, T> {
     /// [`View::from_raw`], for memory that may be written.
     ///
     /// # Safety
-    /// As for [`View::from_raw`]; the items are also writable, and in no other view.
+    /// `len` items at `address` are readable and writable by `device`, for as long as the view or
+    /// queued work that was given it is in use. Nothing else touches them meanwhile, through any view
+    /// or on any stream.
     #[track_caller]
     pub unsafe fn from_raw(device: &'a Device, address: u64, len: usize) -> Self {
         // SAFETY: the caller's promise.

@@ -1,5 +1,6 @@
+use std::collections::BTreeSet;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use ptxkit::mem::Plain;
@@ -15,7 +16,10 @@ use crate::{Buffer, Error, Module, PtxSource};
 /// failure comes from the next call that waits: [`synchronize`](Self::synchronize), or a copy
 /// between the host and the device.
 #[derive(Clone)]
-pub struct Device(pub(crate) Arc<dyn Backend>);
+pub struct Device(pub(crate) Arc<dyn Backend>, Arc<Launched>);
+
+/// The kernels that have been launched, once somebody has asked.
+type Launched = Mutex<Option<BTreeSet<String>>>;
 
 impl Device {
     /// The first card if the `gpu` feature is on, and otherwise the simulator with all checks on.
@@ -28,13 +32,13 @@ impl Device {
 
     /// A simulator, with memory of its own.
     pub fn simulator(settings: Settings) -> Self {
-        Self(Arc::new(Simulated::new(settings)))
+        Self::on(Arc::new(Simulated::new(settings)))
     }
 
     /// The card with this number, in its primary context and on a new stream.
     #[cfg(feature = "gpu")]
     pub fn gpu(ordinal: u32) -> Result<Self, Error> {
-        Ok(Self(Arc::new(crate::gpu::Gpu::open(ordinal)?)))
+        Ok(Self::on(Arc::new(crate::gpu::Gpu::open(ordinal)?)))
     }
 
     /// Works in this thread's current context and on `stream`, a `CUstream` or null. It owns
@@ -42,10 +46,11 @@ impl Device {
     ///
     /// # Safety
     /// `stream` belongs to that context, and both outlive this device, its modules and its buffers.
+    /// If it is `CU_STREAM_PER_THREAD`, only this thread uses them.
     #[cfg(feature = "gpu")]
     pub unsafe fn from_current_context(stream: *mut std::ffi::c_void) -> Result<Self, Error> {
         // SAFETY: the caller's promise.
-        Ok(Self(Arc::new(unsafe { crate::gpu::Gpu::borrow(stream.cast()) }?)))
+        Ok(Self::on(Arc::new(unsafe { crate::gpu::Gpu::borrow(stream.cast()) }?)))
     }
 
     /// The card's name, or "the ptxkit simulator".
@@ -108,6 +113,31 @@ impl Device {
     /// them would block.
     pub fn set_time_limit(&self, limit: Option<Duration>) {
         self.0.set_time_limit(limit);
+    }
+
+    /// The kernels that were launched since the last call, which starts the list. It is for ptxkit's
+    /// own record of what its checks have run.
+    #[doc(hidden)]
+    pub fn take_launched(&self) -> BTreeSet<String> {
+        let mut launched = self.1.lock().unwrap_or_else(PoisonError::into_inner);
+        launched.replace(BTreeSet::new()).unwrap_or_default()
+    }
+
+    pub(crate) fn note_launch(&self, kernel: &str) {
+        if let Some(launched) = &mut *self.1.lock().unwrap_or_else(PoisonError::into_inner) {
+            launched.insert(kernel.to_owned());
+        }
+    }
+
+    pub(crate) fn on(backend: Arc<dyn Backend>) -> Self {
+        Self(backend, Arc::default())
+    }
+
+    /// Waits until no queued work can use a buffer or a module, and says whether that came about. The
+    /// driver does not promise to wait when it frees one. A kernel's failure ends all work, and is
+    /// left for the next call to report.
+    pub(crate) fn settle(&self) -> bool {
+        !self.0.is_overdue() && !matches!(self.0.synchronize(), Err(Error::TimeLimit(_)))
     }
 
     pub(crate) fn is(&self, other: &Self) -> bool {

@@ -6,6 +6,17 @@ use crate::Error;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shape([u32; 3]);
 
+impl Shape {
+    fn is_empty(self) -> bool {
+        self.0.contains(&0)
+    }
+
+    /// The shape with `other`'s extent in place of each 0.
+    fn or(self, other: [u32; 3]) -> [u32; 3] {
+        std::array::from_fn(|axis| if self.0[axis] == 0 { other[axis] } else { self.0[axis] })
+    }
+}
+
 impl From<u32> for Shape {
     fn from(x: u32) -> Self {
         Self([x, 1, 1])
@@ -67,7 +78,7 @@ impl Launch {
         }
     }
 
-    /// A grid of this shape, in blocks.
+    /// A grid of this shape, in blocks. If it has no threads, nothing runs.
     pub fn blocks(grid: impl Into<Shape>) -> Self {
         Self::new(Extent::Blocks(grid.into()))
     }
@@ -98,31 +109,36 @@ impl Launch {
         Self { cooperative: true, ..self }
     }
 
-    /// Lets the kernel start while the one before it is ending, from sm_90 on. It must then call
-    /// [`wait_for_previous_kernel`](ptxkit::launch::wait_for_previous_kernel) before it relies on
-    /// that one.
+    /// Lets the kernel start while the one before it is ending, if it was built for sm_90 or later.
+    /// It must then call [`wait_for_previous_kernel`](ptxkit::launch::wait_for_previous_kernel)
+    /// before it relies on that one, and in any case before it ends.
     #[doc(alias("programmaticStreamSerialization", "PDL"))]
     pub fn dependent(self) -> Self {
         Self { dependent: true, ..self }
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.extent == Extent::Threads(0)
+        match self.extent {
+            Extent::Threads(count) => count == 0,
+            Extent::Blocks(grid) => grid.is_empty() || self.block.is_some_and(Shape::is_empty),
+        }
     }
 
     /// Fills in what the kernel fixes. An empty launch gets one cluster, so that it can be checked.
     pub(crate) fn resolve(&self, kernel: &Signature) -> Result<ptxkit_sim::Launch, Error> {
-        let block = self.block.map(|shape| shape.0).or(kernel.required_block).ok_or_else(|| {
+        let any_will_do = self.is_empty() && kernel.required_block.is_none();
+        let given = self.block.map(|shape| if any_will_do { shape.or([1; 3]) } else { shape.0 });
+        let block = given.or(kernel.required_block).ok_or_else(|| {
             Error::Launch(format!(
                 "`{}` does not fix its block's shape: give one with `Launch::block`",
                 kernel.name
             ))
         })?;
         let cluster = self.cluster.map(|shape| shape.0);
+        let one_cluster @ [x, y, z] = cluster.or(kernel.cluster).unwrap_or([1; 3]);
         let grid = match self.extent {
-            Extent::Blocks(Shape(grid)) => grid,
+            Extent::Blocks(grid) => grid.or(one_cluster),
             Extent::Threads(count) => {
-                let [x, y, z] = cluster.or(kernel.cluster).unwrap_or([1; 3]);
                 let clusters = count.max(1).div_ceil(block[0].max(1) as usize * x.max(1) as usize);
                 let blocks = u32::try_from(clusters).ok().and_then(|count| count.checked_mul(x));
                 let too_many = || {

@@ -35,6 +35,8 @@ mod gpu;
 mod launch;
 mod module;
 mod panic;
+#[cfg(test)]
+mod queue_tests;
 mod simulated;
 mod target;
 mod tensor;

@@ -1,4 +1,5 @@
 use std::fmt;
+use std::mem::ManuallyDrop;
 
 use ptxkit::launch::Kernel;
 use ptxkit_sim::Signature;
@@ -7,10 +8,13 @@ use crate::argument::Encoder;
 use crate::backend::Loaded;
 use crate::{Arguments, Device, Error, Launch};
 
-/// PTX that is loaded on a [`Device`].
+/// PTX that is loaded on a [`Device`]. Dropping it waits for the device's queued work.
 pub struct Module {
-    loaded: Box<dyn Loaded>,
+    loaded: ManuallyDrop<Box<dyn Loaded>>,
     signatures: Vec<Signature>,
+    /// Whether its `.target` has `griddepcontrol`. An older build never waits for the kernel before
+    /// it, whatever card it runs on, and so must not start early.
+    can_depend: bool,
     device: Device,
 }
 
@@ -18,7 +22,12 @@ impl Module {
     pub(crate) fn load(device: &Device, ptx: &str) -> Result<Self, Error> {
         // The back end goes first, since its error is the fuller one.
         let loaded = device.0.clone().load(ptx)?;
-        Ok(Self { loaded, signatures: ptxkit_sim::signatures(ptx)?, device: device.clone() })
+        Ok(Self {
+            signatures: ptxkit_sim::signatures(ptx)?,
+            loaded: ManuallyDrop::new(loaded),
+            can_depend: crate::target::target(ptx).is_some_and(|(sm, _)| sm >= 90),
+            device: device.clone(),
+        })
     }
 
     /// The device that it is loaded on.
@@ -39,9 +48,9 @@ impl Module {
     /// PTX declares. The simulator also reports the kernel's own failure here.
     ///
     /// # Safety
-    /// The PTX was built from this kernel, and [the promises of a launch](ptxkit::launch) hold. This
-    /// module and the buffers stay alive until the kernel ends, and work on other streams leaves
-    /// the buffers alone.
+    /// The PTX was built from this kernel, and [the promises of a launch](ptxkit::launch) hold.
+    /// Memory that no [`Buffer`](crate::Buffer) owns stays allocated until the kernel ends, and work
+    /// on other streams leaves the arguments alone.
     pub unsafe fn launch<P>(
         &self,
         kernel: impl FnOnce() -> Kernel<P>,
@@ -79,7 +88,11 @@ impl Module {
             return Ok(());
         }
         // SAFETY: it was just checked; the rest is the caller's promise.
-        unsafe { self.loaded.launch(name, &resolved, arguments) }
+        let outcome = unsafe { self.loaded.launch(name, &resolved, arguments) };
+        if outcome.as_ref().err().is_none_or(Error::is_kernel_failure) {
+            self.device.note_launch(name);
+        }
+        outcome
     }
 
     /// Compares a [`launch_raw`](Self::launch_raw) with what the PTX declares, and runs nothing.
@@ -94,7 +107,8 @@ impl Module {
         arguments: &[&[u8]],
     ) -> Result<ptxkit_sim::Launch, Error> {
         let signature = self.signature(name)?;
-        let resolved = launch.resolve(signature)?;
+        let mut resolved = launch.resolve(signature)?;
+        resolved.dependent &= self.can_depend;
         signature.check(&resolved, arguments)?;
         Ok(resolved)
     }
@@ -109,6 +123,15 @@ impl Module {
             let shown = &names[..names.len().min(SHOWN)];
             Error::Launch(format!("the module has no kernel {name:?}; it has {shown:?}{more}"))
         })
+    }
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        if self.device.settle() {
+            // SAFETY: nothing uses it after this.
+            unsafe { ManuallyDrop::drop(&mut self.loaded) }
+        }
     }
 }
 

@@ -2,8 +2,20 @@
 
 use std::fmt;
 
+use crate::Error;
+
 /// The global that a module's panics read the address of their record from.
 pub(crate) const SLOT_SYMBOL: &str = "__ptxkit_panic_slot";
+
+/// Refuses a slot of this size if an address does not fit in it.
+pub(crate) fn check_slot(bytes: usize) -> Result<(), Error> {
+    if bytes < size_of::<u64>() {
+        return Err(Error::Load(format!(
+            "`{SLOT_SYMBOL}` has {bytes} bytes, and must hold an address of 8: declare it as `.u64`"
+        )));
+    }
+    Ok(())
+}
 
 /// The number of the panic in the module's table, the thread, and the block.
 pub(crate) type Record = [u32; 4];

@@ -7,7 +7,7 @@ use ptxkit_sim::{FindingKind, Settings, Simulator};
 
 use crate::Error;
 use crate::backend::{Backend, Loaded};
-use crate::panic::{PanicTable, Record, SLOT_SYMBOL};
+use crate::panic::{PanicTable, Record, SLOT_SYMBOL, check_slot};
 
 pub struct Simulated {
     simulator: Mutex<Simulator>,
@@ -78,10 +78,10 @@ impl Backend for Simulated {
     fn load(self: Arc<Self>, ptx: &str) -> Result<Box<dyn Loaded>, Error> {
         let mut simulator = self.lock();
         let module = simulator.load(ptx)?;
+        let slot = simulator.global(&module, SLOT_SYMBOL);
         let mut panics = None;
-        if let (Some(table), Some((slot, 8))) =
-            (PanicTable::of(ptx), simulator.global(&module, SLOT_SYMBOL))
-        {
+        if let (Some(table), Some((slot, bytes))) = (PanicTable::of(ptx), slot) {
+            check_slot(bytes).inspect_err(|_| simulator.unload(&module))?;
             let record = simulator.alloc(size_of::<Record>())?;
             simulator.fill(record, size_of::<Record>(), 0)?;
             simulator.write(slot, &record.to_le_bytes())?;
@@ -96,6 +96,10 @@ impl Backend for Simulated {
     }
 
     fn set_time_limit(&self, _: Option<Duration>) {}
+
+    fn is_overdue(&self) -> bool {
+        false
+    }
 }
 
 struct SimulatedModule {

@@ -33,7 +33,7 @@ impl<T: AsRef<str>, const N: usize> PtxSource for [T; N] {
 }
 
 /// The number of a `.target`, and its suffix: `a` for that card alone, `f` for its family.
-fn target(ptx: &str) -> Option<(u32, &str)> {
+pub(crate) fn target(ptx: &str) -> Option<(u32, &str)> {
     let mut code =
         ptx.lines().flat_map(|line| line.split("//").next()).flat_map(str::split_whitespace);
     code.find(|word| *word == ".target")?;

@@ -1,6 +1,6 @@
 use ptxkit::mem::Plain;
 use ptxkit_algorithms_device::sum::{MAX_PARTS, TILE, sum_of_parts, sum_parts};
-use ptxkit_host::{Buffer, Error, Launch, Module, View, ViewMut};
+use ptxkit_host::{Buffer, Error, Launch, View, ViewMut};
 
 use crate::algorithms::start_of;
 use crate::carver::{Carver, cast};
@@ -21,15 +21,16 @@ pub(crate) fn partial_sums(len: usize) -> usize {
 pub trait Summand: Plain + sealed::Kernels {}
 
 mod sealed {
-    use super::*;
+    use ptxkit::launch::Kernel;
+    use ptxkit::mem::{Global, Plain, ReadOnly};
 
+    pub type Parts<T> = Kernel<(ReadOnly<[T]>, Global<[T]>)>;
+    pub type OfParts<T> = Kernel<(Global<[T]>, Global<T>)>;
+
+    /// Other crates can call a supertrait's functions, so these only name kernels.
     pub trait Kernels: Plain {
-        fn add(
-            module: &Module,
-            input: View<'_, Self>,
-            parts: ViewMut<'_, Self>,
-            total: ViewMut<'_, Self>,
-        ) -> Result<(), Error>;
+        fn parts() -> Parts<Self>;
+        fn of_parts() -> OfParts<Self>;
     }
 }
 
@@ -38,21 +39,12 @@ macro_rules! summands {
         impl Summand for $ty {}
 
         impl sealed::Kernels for $ty {
-            fn add(
-                module: &Module,
-                input: View<'_, Self>,
-                mut parts: ViewMut<'_, Self>,
-                total: ViewMut<'_, Self>,
-            ) -> Result<(), Error> {
-                let (one, blocks) = (Launch::blocks(1), parts.as_view().len() as u32);
-                // SAFETY: each block has a part, and there are at most `MAX_PARTS`.
-                unsafe {
-                    if blocks == 0 {
-                        return module.launch(sum_parts::<$ty>, one, (input, total));
-                    }
-                    module.launch(sum_parts::<$ty>, Launch::blocks(blocks), (input, parts.slice_mut(..)))?;
-                    module.launch(sum_of_parts::<$ty>, one.dependent(), (parts, total))
-                }
+            fn parts() -> sealed::Parts<Self> {
+                sum_parts::<$ty>()
+            }
+
+            fn of_parts() -> sealed::OfParts<Self> {
+                sum_of_parts::<$ty>()
             }
         }
     )*};
@@ -82,7 +74,17 @@ impl Algorithms {
     ) -> Result<(), Error> {
         let (input, total) = (input.into(), start_of(total, 1, "total")?);
         let carver = Carver::new(scratch.into(), scratch::sum(input.len()), "sum")?;
-        let [mut parts] = carver.parts::<T, 1>([partial_sums(input.len())]);
-        T::add(&self.module, input, cast(&mut parts), total)
+        let blocks = partial_sums(input.len());
+        let [mut parts] = carver.parts::<T, 1>([blocks]);
+        let one = Launch::blocks(1);
+        // SAFETY: each block has a part, and there are at most `MAX_PARTS`.
+        unsafe {
+            if blocks == 0 {
+                return self.module.launch(T::parts, one, (input, total));
+            }
+            let all = Launch::blocks(blocks as u32);
+            self.module.launch(T::parts, all, (input, cast::<_, T>(&mut parts)))?;
+            self.module.launch(T::of_parts, one.dependent(), (cast::<_, T>(&mut parts), total))
+        }
     }
 }

@@ -107,10 +107,10 @@ impl Options {
 }
 
 fn shape(text: &str) -> Result<[u32; 3], String> {
-    let expected = || format!("expected N, X,Y or X,Y,Z, each from 1 to {}", u32::MAX);
+    let expected = || format!("expected N, X,Y or X,Y,Z, each from 0 to {}", u32::MAX);
     let mut shape = [1; 3];
     for (axis, extent) in text.split(',').enumerate() {
-        let extent = extent.trim().parse().ok().filter(|&extent| extent > 0);
+        let extent = extent.trim().parse().ok();
         *shape.get_mut(axis).ok_or_else(expected)? = extent.ok_or_else(expected)?;
     }
     Ok(shape)

@@ -148,8 +148,7 @@ impl Kernel {
         let attributes = [
             cluster.map(|shape| Attribute::new(CLUSTER_DIMENSION, shape)),
             cooperative.then(|| Attribute::new(COOPERATIVE, [1, 0, 0])),
-            (launch.dependent && gpu.sm >= 90)
-                .then(|| Attribute::new(PROGRAMMATIC_STREAM_SERIALIZATION, [1, 0, 0])),
+            launch.dependent.then(|| Attribute::new(PROGRAMMATIC_STREAM_SERIALIZATION, [1, 0, 0])),
         ];
         let attributes: Vec<Attribute> = attributes.into_iter().flatten().collect();
 

@@ -152,13 +152,6 @@ impl Gpu {
         self.check(within(self.context, call)? as Status)
     }
 
-    /// Frees something, unless that would wait for a kernel that may never end.
-    fn release(&self, call: impl FnOnce() -> sys::CUresult) {
-        if !self.is_overdue.load(Ordering::Relaxed) {
-            let _ = self.call(call);
-        }
-    }
-
     fn wait_at_most(&self, limit: Duration) -> Result<(), Error> {
         let start = Instant::now();
         // SAFETY: the stream lives as long as `self`.
@@ -207,7 +200,7 @@ impl Backend for Gpu {
 
     fn free(&self, address: u64) {
         // SAFETY: the address came from `alloc`, and is freed once.
-        self.release(|| unsafe { sys::cuMemFree_v2(address) });
+        let _ = self.call(|| unsafe { sys::cuMemFree_v2(address) });
     }
 
     fn write(&self, address: u64, bytes: &[u8]) -> Result<(), Error> {
@@ -261,6 +254,10 @@ impl Backend for Gpu {
     fn set_time_limit(&self, limit: Option<Duration>) {
         *self.time_limit.lock().unwrap_or_else(PoisonError::into_inner) = limit;
     }
+
+    fn is_overdue(&self) -> bool {
+        self.is_overdue.load(Ordering::Relaxed)
+    }
 }
 
 impl Drop for Gpu {
@@ -268,7 +265,7 @@ impl Drop for Gpu {
         // SAFETY: modules and buffers keep their device alive, so nothing uses these any more.
         unsafe {
             if let Some(card) = self.owned.filter(|_| !*self.is_overdue.get_mut()) {
-                self.release(|| sys::cuStreamDestroy_v2(self.stream));
+                let _ = self.call(|| sys::cuStreamDestroy_v2(self.stream));
                 sys::cuDevicePrimaryCtxRelease_v2(card);
             }
         }

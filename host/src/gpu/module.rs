@@ -14,7 +14,7 @@ use super::status::Status;
 use super::{Gpu, within};
 use crate::Error;
 use crate::backend::Loaded;
-use crate::panic::{PanicTable, SLOT_SYMBOL};
+use crate::panic::{PanicTable, SLOT_SYMBOL, check_slot};
 
 unsafe extern "C" {
     // `cust` has it, but see `Status`.
@@ -52,6 +52,8 @@ impl GpuModule {
         // The driver does not take a last line without its end.
         let mut text = c_string(ptx)?.into_bytes();
         text.extend(b"\n\0");
+        // The driver guesses the format from the first bytes, and would read a binary past its end.
+        let signatures = ptxkit_sim::signatures(ptx)?;
         let mut log = vec![0_u8; 16 * 1024];
         let mut options = [
             CUjit_option::CU_JIT_ERROR_LOG_BUFFER,
@@ -78,7 +80,7 @@ impl GpuModule {
         })?;
         let mut loaded = Self { gpu, module, kernels: HashMap::new(), panic_slot: None };
         // The driver loads a kernel when it is first asked for, and may then wait for other work.
-        for signature in ptxkit_sim::signatures(ptx)? {
+        for signature in signatures {
             let (name, mut function) = (c_string(&signature.name)?, ptr::null_mut());
             // SAFETY: the module is loaded, and the pointer is to a local.
             let find = || unsafe { sys::cuModuleGetFunction(&mut function, module, name.as_ptr()) };
@@ -93,15 +95,17 @@ impl GpuModule {
 
     fn connect_panic_slot(&mut self, table: PanicTable) -> Result<(), Error> {
         let (gpu, name) = (&self.gpu, c_string(SLOT_SYMBOL)?);
+        let (mut global, mut bytes) = (0, 0);
+        // SAFETY: the module is loaded, and the pointers are to locals.
+        gpu.call(|| unsafe {
+            sys::cuModuleGetGlobal_v2(&mut global, &mut bytes, self.module, name.as_ptr())
+        })?;
+        check_slot(bytes)?;
         let slot = within(gpu.context, || PanicSlot::new(table))??;
         let record = *self.panic_slot.insert(slot.device_address());
         gpu.panic_slots().push(slot);
-        let mut global = 0;
-        // SAFETY: the pointer is to a local, and the two words are inside the global.
+        // SAFETY: the two words are inside the global.
         unsafe {
-            gpu.call(|| {
-                sys::cuModuleGetGlobal_v2(&mut global, ptr::null_mut(), self.module, name.as_ptr())
-            })?;
             // Unlike a copy from the host, these do not wait for the stream.
             gpu.call(|| sys::cuMemsetD32Async(global, record as u32, 1, gpu.stream))?;
             gpu.call(|| sys::cuMemsetD32Async(global + 4, (record >> 32) as u32, 1, gpu.stream))
@@ -124,7 +128,7 @@ impl Loaded for GpuModule {
 impl Drop for GpuModule {
     fn drop(&mut self) {
         // SAFETY: the module is loaded, and is unloaded once.
-        self.gpu.release(|| unsafe { sys::cuModuleUnload(self.module) });
+        let _ = self.gpu.call(|| unsafe { sys::cuModuleUnload(self.module) });
         // A slot that holds a panic stays, so that later calls still report it.
         let is_spent = |slot: &mut PanicSlot| {
             Some(slot.device_address()) == self.panic_slot && slot.panic().is_none()
@@ -132,7 +136,7 @@ impl Drop for GpuModule {
         let slot = self.gpu.panic_slots().extract_if(.., is_spent).next();
         if let Some(slot) = slot {
             // SAFETY: the module that used it is gone.
-            self.gpu.release(|| unsafe { slot.free() });
+            let _ = self.gpu.call(|| unsafe { slot.free() });
         }
     }
 }

@@ -68,7 +68,7 @@ impl<'a, A: Shape, S: Swizzle> Tensor<'a, Tile<A, S>> {
 pub struct TensorMut<'a, B>(Tensor<'a, B>);
 
 impl<'a, A: Shape, S: Swizzle> TensorMut<'a, Tile<A, S>> {
-    /// As [`Tensor::new`].
+    /// As [`Tensor::new`]. Strides may make rows overlap, and stores to such rows then race.
     ///
     /// # Errors
     /// As for `Tensor::new`, and if its rows are no multiple of 16 bytes: the hardware would store

@@ -56,6 +56,27 @@ fn a_count_of_threads_is_rounded_up_to_blocks() -> Result<(), Error> {
 }
 
 #[test]
+fn an_empty_launch_does_nothing_however_it_is_said() -> Result<(), Error> {
+    let device = Device::new()?;
+    let module = device.load(PTX)?;
+    for launch in [
+        Launch::threads(0).block(8),
+        Launch::threads(0).block(0),
+        Launch::blocks(0).block(8),
+        Launch::blocks((3, 0)).block(8),
+        Launch::blocks((3, 2, 0)).block(8),
+        Launch::blocks(0).block(8).cluster(4),
+        Launch::blocks(3).block((8, 0)),
+    ] {
+        let mut output = device.upload(&[[7, 7]])?;
+        // SAFETY: nothing runs.
+        unsafe { module.launch(shape, launch, (&mut output,))? };
+        assert_eq!(output.to_vec()?, [[7, 7]], "{launch:?}");
+    }
+    Ok(())
+}
+
+#[test]
 fn large_clusters_and_cooperative_grids_need_no_further_call() -> Result<(), Error> {
     let device = Device::new()?;
     let module = device.load(PTX)?;
@@ -80,7 +101,7 @@ fn a_wrong_shape_is_refused_before_anything_runs() -> Result<(), Error> {
         (Launch::blocks(1).block((2, 2)), "needs blocks of [4, 1, 1]"),
         (Launch::threads(0).block(2), "needs blocks of [4, 1, 1]"),
         (Launch::threads(4).block(0), "the block is [0, 1, 1]"),
-        (Launch::blocks(0), "the grid is [0, 1, 1]"),
+        (Launch::blocks(0).block(2), "needs blocks of [4, 1, 1]"),
         (Launch::threads(usize::MAX), "more blocks than a grid"),
         (Launch::blocks(1 << 20).cooperative(), "cooperative"),
         (Launch::blocks(3).cluster(2), "no multiple"),

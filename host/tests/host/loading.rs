@@ -34,3 +34,16 @@ fn bad_ptx_is_refused_with_its_line() -> Result<(), Error> {
     assert!(matches!(device.load("\x7fELF\0\0\x01"), Err(Error::Load(_))));
     Ok(())
 }
+
+#[test]
+fn a_panic_slot_that_cannot_hold_an_address_is_refused() -> Result<(), Error> {
+    let with_slot = |ty: &str| {
+        let slot = format!(".visible .global {ty} __ptxkit_panic_slot;");
+        format!("{}\n{slot}\n// ptxkit-panic: 1 a.rs 1 why\n", built_for("sm_75"))
+    };
+    let device = Device::new()?;
+    device.load(&with_slot(".u64"))?;
+    let text = refusal(device.load(&with_slot(".u32")));
+    assert!(text.contains("has 4 bytes") && text.contains(".u64"), "{text}");
+    Ok(())
+}

@@ -143,7 +143,12 @@ impl Gemm {
         c: ViewMut<'_, Bf16>,
         sizes: Sizes,
     ) -> Result<(), Error> {
-        let order = tile_order([sizes.extents[0], sizes.extents[1]], ampere::BLOCK_TILE)?;
+        let [m, n, k] = sizes.extents;
+        // Even a copy of no bytes needs an aligned source, which an empty factor need not be. C is.
+        // SAFETY: it is C's first item, and the kernel gets none of it.
+        let aligned = unsafe { View::from_raw(self.module.device(), c.as_view().address(), 1) };
+        let (a, b) = if k == 0 { (aligned.slice(..0), aligned.slice(..0)) } else { (a, b) };
+        let order = tile_order([m, n], ampere::BLOCK_TILE)?;
         let launch = Launch::blocks(order.count()).dynamic_shared(ampere::SHARED_BYTES);
         // SAFETY: as in `on_hopper`.
         unsafe { self.module.launch(ampere::gemm_sm80, launch, (a, b, c, order, sizes)) }

@@ -73,7 +73,8 @@ fn a_bad_argument_is_refused() {
 fn an_impossible_launch_is_refused() {
     let folder = Folder::new();
     for (options, message) in [
-        ("--grid 0 --block 1", "X,Y,Z"),
+        ("--grid -1 --block 1", "-1"),
+        ("--grid 1 --block 1 --cluster 0", "the cluster is [0, 1, 1]"),
         ("--grid 1,1,1,1 --block 1", "X,Y,Z"),
         ("--grid 4294967296 --block 1", "X,Y,Z"),
         ("--grid 1,65536 --block 1", "65535"),
@@ -126,6 +127,7 @@ fn a_finding_has_status_1_and_its_setting_lets_it_pass() {
         folder.sim(&format!("{line} {setting}"), 0);
     }
     folder.sim("k.ptx fail --grid 1 --block 1", 1).says("error[trap]");
+    folder.sim("k.ptx fail --grid 0 --block 1", 0);
     folder.sim("k.ptx race --grid 1 --block 1 --arg out:0:out", 1).says("error[out-of-bounds]");
     folder.sim("k.ptx greet --grid 1 --block 1 --step-limit 2", 1).says("error[step-limit]");
 }
