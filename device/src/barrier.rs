@@ -1,9 +1,8 @@
 //! Named barriers, at which some of a block's warps meet. They need sm_70.
 //!
 //! A barrier completes when its count of threads has called `sync` or `arrive`, and can be used
-//! again at once. Whole warps take part, and a partial last warp counts as 32 threads. A warp must
-//! not come back to a barrier before it has completed. These rules are part of what
-//! [the launch promises](crate::launch), and the simulator checks them.
+//! again at once. Whole warps take part, and a partial last warp counts as 32 threads.
+//! [The launch promises](crate::launch) that they use it alike, and the simulator checks that.
 //!
 //! ```
 //! use ptxkit::prelude::*;

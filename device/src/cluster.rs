@@ -136,8 +136,9 @@ where
 
     /// The first half of [`sync`](Self::sync), so that other work can come before the wait.
     ///
-    /// `Release` publishes the caller's writes, and `Relaxed` does not. The thread must not arrive
-    /// again before it has waited.
+    /// `Release` publishes the caller's writes, and `Relaxed` does not.
+    /// [The launch promises](crate::launch) that the thread waits before it arrives again, as
+    /// [`sync`](Self::sync) would.
     #[doc(alias("barrier_arrive", "__cluster_barrier_arrive"))]
     #[inline(always)]
     pub fn arrive<O: StoreSemantics>(self, order: O) -> Arrival {

@@ -8,10 +8,20 @@
 //!   kernel ends. The kernel keeps no reference to it after that.
 //! - No `&[T]`, `ReadOnly` or `TensorMap` argument overlaps memory that is written meanwhile.
 //! - Every member of a group, warpgroup, block, named barrier or cluster that has not exited reaches
-//!   each of its collectives and barriers, in the same order. No member exits before a reduction or
-//!   a scan of its group or block.
-//! - All lanes of a warp, or threads of a warpgroup, make each [matrix](crate::matrix) call at the
-//!   same place in the source.
+//!   each of its collectives and barriers, in the same order. Two calls are the same only if they
+//!   have the same method, and the same types of token, value and operator. A segment's calls are
+//!   made by all of the group that it was cut from. An operator makes no such call itself.
+//! - No member exits before or during a call that needs every member or a chosen one: a reduction, a
+//!   scan, `once`, `broadcast`, `elect`, a stage's `release`, or a look-back's `prefix`.
+//! - All threads at a [named barrier](crate::barrier) give it the same count, the lanes of a warp
+//!   make the same call there, and no warp comes back before it has completed. If one thread votes
+//!   there, all do, with the same method.
+//! - A thread that has [arrived](crate::cluster::Cluster::arrive) at the cluster's barrier waits
+//!   before it arrives again, whether by `arrive`, by `sync` or by a collective of the cluster.
+//! - All lanes of a warp, or threads of a warpgroup, make each [matrix](crate::matrix) call
+//!   together: at the same place in the source, and by the same path to it.
+//! - A kernel with a dependent launch calls [`wait_for_previous_kernel`] before it touches memory
+//!   that earlier kernels may still be using, and before it ends.
 //! - Threads that use one [`Atomic`] at the same time are in each other's scope, and nothing else
 //!   touches it meanwhile.
 //! - The `# Safety` section of the kernel holds, if it has one.

@@ -30,7 +30,13 @@
 #![no_std]
 // Rust-CUDA adds a second `no_std`.
 #![cfg_attr(target_feature = "compute_50", allow(unused_attributes))]
-#![cfg_attr(target_arch = "nvptx64", feature(asm_experimental_arch))]
+#![cfg_attr(target_arch = "nvptx64", feature(asm_experimental_arch, repr_simd))]
+// For `mem::portable`.
+#![cfg_attr(
+    target_arch = "nvptx64",
+    feature(auto_traits, negative_impls, specialization),
+    allow(incomplete_features)
+)]
 #![cfg_attr(
     all(target_arch = "nvptx64", not(target_feature = "compute_50")),
     feature(link_llvm_intrinsics),
@@ -144,4 +150,7 @@ pub mod __private {
 mod sealed {
     /// Keeps other crates from implementing a trait.
     pub trait Sealed {}
+
+    /// As a method's parameter, keeps other crates from overriding it.
+    pub struct Internal;
 }

@@ -1,6 +1,7 @@
 //! How a reduction or a scan combines two values.
 
 use crate::math::{self, Bf16, Bf16x2, F16, F16x2};
+use crate::sealed::Internal;
 
 /// An associative operation on `T`: one of the types here, or a closure `|earlier: T, later: T| ..`.
 ///
@@ -17,20 +18,21 @@ pub trait Operator<T>: Copy {
     /// Combines the value of earlier threads with that of later ones.
     fn combine(self, earlier: T, later: T) -> T;
 
-    /// The reduction over `members`, if one instruction does it.
+    /// The reduction over `members`, if one instruction does it. Whether this and `undo` give `None`
+    /// decides whether a lane shuffles, so it must not differ between lanes: only this crate has them.
     ///
     /// # Safety
     /// As for `raw::redux_sync`.
     #[doc(hidden)]
     #[inline(always)]
-    unsafe fn redux(self, _value: T, _members: u32) -> Option<T> {
+    unsafe fn redux(self, _value: T, _members: u32, _: Internal) -> Option<T> {
         None
     }
 
     /// What was combined with `later` to give `total`, if that is exact and cheap.
     #[doc(hidden)]
     #[inline(always)]
-    fn undo(self, _total: T, _later: T) -> Option<T> {
+    fn undo(self, _total: T, _later: T, _: Internal) -> Option<T> {
         None
     }
 }
@@ -78,14 +80,14 @@ macro_rules! commutative {
 
             $(crate::if_sm!(80 {
                 #[inline(always)]
-                unsafe fn redux(self, value: $ty, members: u32) -> Option<$ty> {
+                unsafe fn redux(self, value: $ty, members: u32, _: Internal) -> Option<$ty> {
                     // SAFETY: the caller's promise.
                     Some(unsafe { crate::raw::redux_sync::<crate::raw::$tag, $ty>(value, members) })
                 }
             });)?
 
             $(#[inline(always)]
-            fn undo(self, total: $ty, later: $ty) -> Option<$ty> {
+            fn undo(self, total: $ty, later: $ty, _: Internal) -> Option<$ty> {
                 Some($undo(total, later))
             })?
         }

@@ -14,6 +14,9 @@ use ptxkit::launch::start_next_kernel;
 use ptxkit::prelude::*;
 
 /// Zeroes the state of a scan or a sort. It takes one thread for each word.
+///
+/// # Safety
+/// The grid is one-dimensional.
 #[kernel]
 pub fn clear_state(block: Block<256>, words: Global<[u64]>) {
     start_next_kernel();

@@ -33,6 +33,9 @@ where
 }
 
 /// Writes one partial sum for each block. With one block, that is the sum.
+///
+/// # Safety
+/// The grid is one-dimensional.
 #[kernel(instances(<u32>, <f32>))]
 pub fn sum_parts<T: Plain + Shuffle + Default>(
     block: Block<THREADS>,
@@ -57,7 +60,10 @@ pub fn sum_parts<T: Plain + Shuffle + Default>(
     }
 }
 
-/// Adds up to [`MAX_PARTS`] partial sums, in one block.
+/// Adds the first [`MAX_PARTS`] partial sums.
+///
+/// # Safety
+/// The grid is one block.
 #[kernel(instances(<u32>, <f32>))]
 pub fn sum_of_parts<T: Plain + Shuffle + Default>(
     block: Block<THREADS>,

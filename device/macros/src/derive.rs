@@ -31,7 +31,7 @@ pub fn shuffle(item: DeriveInput) -> syn::Result<TokenStream> {
     let name = &item.ident;
     Ok(quote! {
         #[automatically_derived]
-        impl #parameters #shuffle for #name #arguments #bounds {
+        unsafe impl #parameters #shuffle for #name #arguments #bounds {
             const PARTS: ::ptxkit::__private::Parts =
                 ::ptxkit::__private::Parts::NONE #(.and(<#types as #shuffle>::PARTS))*;
 

@@ -6,9 +6,10 @@
 use super::Block;
 use crate::arch::{Sm70, Target};
 use crate::lane;
-use crate::mem::Shared;
+use crate::mem::{Shared, check_portable};
 use crate::operator::Operator;
 use crate::raw::{self, NonAligned};
+use crate::sealed::Internal;
 use crate::warp::{Group, Shuffle, Warp, scan};
 
 /// Aligned, so that ptxas reads several warps' results at once.
@@ -20,6 +21,13 @@ struct Partials<T>([T; 32]);
 fn own_scratch<T>() -> Shared<[T; 32]> {
     // SAFETY: the array is the struct's only field.
     unsafe { Shared::from_ptr(crate::shared!(Partials<T>).as_ptr().cast()) }
+}
+
+/// The same for the one value of `once`. Warps may make that call at different places, so the memory
+/// must depend on `T` alone.
+#[inline(always)]
+fn own_slot<T>() -> Shared<T> {
+    crate::shared!(T)
 }
 
 /// What a thread learns from [`Block::scan`]. The parts that it does not use cost nothing.
@@ -68,9 +76,13 @@ where
     }
 
     /// Runs `work` on rank 0 alone, and gives every thread its result.
+    ///
+    /// It does not compile for a `T` that holds a reference, or the token of a group or a warpgroup:
+    /// those are true only in the thread that made them. Pass a pointer or an index instead.
     #[inline(always)]
     pub fn once<T: Copy>(self, work: impl FnOnce() -> T) -> T {
-        let slot = crate::shared!(T);
+        const { check_portable::<T>() }
+        let slot = own_slot::<T>();
         // SAFETY: one barrier parts the write from the reads, and one those from the next write.
         unsafe {
             if self.rank() == 0 {
@@ -82,9 +94,10 @@ where
         }
     }
 
-    /// The value of rank 0.
+    /// The value of rank 0. It takes the types that [`once`](Self::once) does.
     #[inline(always)]
     pub fn broadcast<T: Copy>(self, value: T) -> T {
+        const { check_portable::<T>() }
         self.once(|| value)
     }
 
@@ -132,12 +145,13 @@ where
             Some(warp) => scan::short_reduction(warp, value, operator),
             None => scan::short_reduction(self.lanes(), value, operator),
         };
-        let of_warp = short.unwrap_or_else(
-            #[inline(always)]
-            || self.scan_warp(value, operator),
-        );
+        // Every lane has the result of a short reduction, and lane 0 is the cheapest to test for.
+        let (of_warp, holder) = match short {
+            Some(total) => (total, 0),
+            None => (self.scan_warp(value, operator), self.last_lane()),
+        };
         // SAFETY: the caller's promise.
-        unsafe { self.fold_warps(scratch, of_warp, operator) }.1
+        unsafe { self.fold_warps(scratch, of_warp, holder, operator) }.1
     }
 
     /// [`scan`](Self::scan) in the caller's memory.
@@ -157,10 +171,11 @@ where
     ) -> Scan<T> {
         let in_warp = self.scan_warp(value, operator);
         // SAFETY: the caller's promise.
-        let (lower_warps, total) = unsafe { self.fold_warps(scratch, in_warp, operator) };
+        let (lower_warps, total) =
+            unsafe { self.fold_warps(scratch, in_warp, self.last_lane(), operator) };
         let inclusive =
             if self.warp_index() == 0 { in_warp } else { operator.combine(lower_warps, in_warp) };
-        let lower = operator.undo(inclusive, value).unwrap_or_else(
+        let lower = operator.undo(inclusive, value, Internal).unwrap_or_else(
             #[inline(always)]
             || scan::from_below(self.lanes(), inclusive).unwrap_or(lower_warps),
         );
@@ -184,7 +199,12 @@ where
         scan::without_gaps(self.lanes(), value, operator)
     }
 
-    /// Combines what each warp's last lane gives: for the warps below the caller's, if there are
+    #[inline(always)]
+    fn last_lane(self) -> u32 {
+        self.lanes().size() - 1
+    }
+
+    /// Combines what each warp's lane `holder` gives: for the warps below the caller's, if there are
     /// any, and for all.
     ///
     /// # Safety
@@ -195,9 +215,10 @@ where
         self,
         scratch: Shared<[T]>,
         of_warp: T,
+        holder: u32,
         operator: impl Operator<T>,
     ) -> (T, T) {
-        let (warps, lanes) = (self.warp_count(), self.lanes());
+        let warps = self.warp_count();
         // Kept whole, it is an address with no further instruction.
         let own = raw::opaque::opaque(self.warp_index());
         // SAFETY: no block has more than 1024 threads.
@@ -205,7 +226,7 @@ where
         assert!(warps as usize <= scratch.len(), "the scratch memory needs one item for each warp");
         // SAFETY: one lane writes each warp's item, and the barrier comes before the reads.
         unsafe {
-            if self.rank() % lane::COUNT == lanes.size() - 1 {
+            if self.rank() % lane::COUNT == holder {
                 scratch.get_unchecked(own).write(of_warp);
             }
             self.sync();

@@ -66,7 +66,7 @@ impl<T: Sequence + ?Sized> Global<T> {
     {
         let start = self.as_ptr().get().cast::<u8>();
         let end = (start.addr() + self.len() * size_of::<T::Item>()) & !(LINE - 1);
-        let mut line = start.map_addr(|first| (first + LINE - 1) & !(LINE - 1));
+        let mut line = start.map_addr(|first| first.saturating_add(LINE - 1) & !(LINE - 1));
         while line.addr() < end {
             // SAFETY: the line is aligned, and inside the items.
             unsafe { raw::applypriority(Ptr::new(line)) };

@@ -10,7 +10,7 @@ use super::{Accumulator, Factor, SharedFactor};
 use crate::arch::{Sm70, Sm90a, Target};
 use crate::block::Block;
 use crate::raw::{self, SumItem, Wgmma};
-use crate::warp::{Group, Warp};
+use crate::warp::Warp;
 
 /// The caller's warpgroup: an aligned run of 128 threads of its block. Its products need sm_90a.
 ///
@@ -55,17 +55,27 @@ impl<const X: u32, const Y: u32, const Z: u32> Block<X, Y, Z> {
         Warpgroup(PhantomData)
     }
 
-    /// The number of the caller's warpgroup in the block. The whole warp makes the call.
+    /// The number of the caller's warpgroup in the block. Every lane of the warp that has not exited
+    /// makes the call.
     ///
-    /// It passes through a `shfl.sync`, from which ptxas learns that it is the same in every lane.
-    /// What is computed from it, such as a `wgmma`'s descriptors, can then use uniform registers.
+    /// From sm_80 it passes through a `redux.sync`, from which ptxas learns that it is the same in
+    /// every lane. What is computed from it, such as a `wgmma`'s descriptors, can then use uniform
+    /// registers.
     #[doc(alias = "canonical_warp_group_idx")]
     #[inline(always)]
     pub fn warpgroup_index(self) -> u32
     where
         for<'gate> Target: Sm70,
     {
-        let index = self.warpgroup().warp().broadcast(self.rank() / Warpgroup::SIZE);
+        let _ = self.warpgroup();
+        let own = self.rank() / Warpgroup::SIZE;
+        // Unlike a shuffle, this needs no particular lane to be running.
+        let index = crate::if_sm!(80 {
+            // SAFETY: the warp is whole, and the launch promises that its lanes get here or exit.
+            unsafe { raw::redux_sync::<raw::Max, u32>(own, u32::MAX) }
+        } else {
+            own
+        });
         // SAFETY: it comes from the rank of a thread of this block.
         unsafe { assert_unchecked(index < self.size() / Warpgroup::SIZE) };
         index
@@ -111,7 +121,8 @@ where
     where
         D: Wgmma<A, B> + SumItem<16, N>,
     {
-        let mut sum = InFlight { registers: layout::zeroed(), group: self };
+        // Unpinned, the zeros would be written between the fence and the `wgmma`.
+        let mut sum = InFlight { registers: raw::wgmma_pin(layout::zeroed()), group: self };
         // SAFETY: the caller's promise.
         unsafe { sum.start(a, b, false) };
         sum
@@ -186,9 +197,12 @@ where
     ///
     /// # Safety
     /// - All 128 threads pass the same tiles.
-    /// - The tiles are initialised, and each thread has waited for that. If ordinary stores filled
-    ///   them, each writer ran a `fence.proxy.async` after its stores.
+    /// - The tiles are initialised, and each thread has waited for that. Unless bulk or tensor copies
+    ///   filled them, each writer ran a `fence.proxy.async` after its writes were complete.
     /// - Nothing writes them until all four warps have waited for this call.
+    /// - An `a` of fragments is read from its registers until that wait. So a loop waits for this
+    ///   call before it comes back to it with other fragments.
+    /// - The sums stay in a local variable until they have been waited for.
     #[doc(alias("wgmma", "wgmma.mma_async"))]
     #[inline(always)]
     pub unsafe fn mma<A, B, const K: usize>(

@@ -1,7 +1,7 @@
 //! Ordinary reads and writes through a [`Ref`].
 
 use super::Ref;
-use super::words::{gather, scatter, with_widest_word};
+use super::words::{self, gather, scatter, with_widest_word};
 use crate::raw;
 use crate::space::Space;
 use crate::space::address::Address;
@@ -17,7 +17,7 @@ impl<A: Space, T: Copy> Ref<A, T> {
         // SAFETY: a `Ref` is aligned and readable; the rest is the caller's promise.
         unsafe {
             match self.as_ptr().address.native() {
-                Some(pointer) => pointer.cast::<T>().read(),
+                Some(pointer) => words::read_native(pointer.cast::<T>()),
                 None => {
                     with_widest_word!(T, W => gather::<A, T, W>(self.as_ptr(), |at| raw::ld(at)))
                 }
@@ -38,7 +38,7 @@ impl<A: Space, T: Copy> Ref<A, T> {
         // SAFETY: a `Ref` is aligned and writable; the rest is the caller's promise.
         unsafe {
             match self.as_ptr().address.native() {
-                Some(pointer) => pointer.cast::<T>().write(value),
+                Some(pointer) => words::write_native(pointer.cast::<T>(), value),
                 None => with_widest_word!(T, W => {
                     scatter::<A, T, W>(self.as_ptr(), value, |at, word| raw::st(at, word))
                 }),

@@ -10,6 +10,7 @@ mod discard;
 mod index;
 mod packed;
 pub(crate) mod plain;
+mod portable;
 mod read_only;
 mod reference;
 pub(crate) mod shared;
@@ -19,6 +20,7 @@ pub use discard::discard_memory;
 pub use index::{Index, Sequence};
 pub use packed::{Packed, Width};
 pub use plain::Plain;
+pub(crate) use portable::check_portable;
 /// Derives [`Plain`](trait@Plain) for a `#[repr(C)]` struct whose fields have it.
 pub use ptxkit_macros::Plain;
 pub use read_only::ReadOnly;

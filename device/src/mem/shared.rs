@@ -36,10 +36,16 @@ macro_rules! shared {
     };
 }
 
+/// A block's memory starts after 1 KiB that the system keeps, and ptxas aligns only the offset.
+const fn check_alignment<T>() {
+    assert!(align_of::<T>() <= 1024, "shared memory can be aligned to at most 1024 bytes");
+}
+
 /// The closure's type tells one use of [`shared!`] from another.
 #[inline(always)]
 pub fn static_shared<T, Site, const LINE: u32>(_: Site) -> Shared<T> {
     const {
+        check_alignment::<T>();
         assert!(
             size_of::<T>() <= 48 * 1024,
             "static shared memory is limited to 48 KiB: use `Block::dynamic_shared`"
@@ -58,17 +64,14 @@ impl<const X: u32, const Y: u32, const Z: u32> Block<X, Y, Z> {
     /// The shared memory that the launch asked for, as many whole `T` as fit. It starts
     /// uninitialised.
     ///
-    /// Every call refers to the same bytes: to hold two things, [split](Shared::split_at) it. With
-    /// Rust-CUDA, `T` can be aligned to at most 1024 bytes.
+    /// Every call refers to the same bytes: to hold two things, [split](Shared::split_at) it. `T` can
+    /// be aligned to at most 1024 bytes.
     #[doc(alias("dynamic_shared_mem", "extern __shared__"))]
     #[inline(always)]
     pub fn dynamic_shared<T>(self) -> Shared<[T]> {
         const {
             assert!(size_of::<T>() != 0, "the items of dynamic shared memory must have a size");
-            assert!(
-                !cfg!(target_feature = "compute_50") || align_of::<T>() <= 1024,
-                "with Rust-CUDA, dynamic shared memory is aligned to 1024 bytes and no more"
-            );
+            check_alignment::<T>();
         }
         let len = raw::dynamic_smem_size() as usize / size_of::<T>();
         // SAFETY: the memory is aligned for `T`, and the launch gave this much of it.

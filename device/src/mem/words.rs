@@ -2,7 +2,7 @@
 
 use core::mem::MaybeUninit;
 
-use crate::space::{Ptr, Space};
+use crate::space::{Generic, Ptr, Space};
 
 /// Evaluates `$body` with `$word` as the widest word for `$ty`.
 macro_rules! with_widest_word {
@@ -55,5 +55,44 @@ pub unsafe fn scatter<A: Space, T: Copy, W>(
     for index in 0..size_of::<T>() / size_of::<W>() {
         // SAFETY: as in `gather`.
         store(target.cast().wrapping_add(index), unsafe { words.add(index).read() });
+    }
+}
+
+/// Sixteen bytes that LLVM keeps together. It would copy a struct of this size in halves, through
+/// the stack if there is a store in between.
+#[cfg_attr(target_arch = "nvptx64", repr(simd))]
+#[cfg_attr(not(target_arch = "nvptx64"), repr(align(16)))]
+#[derive(Clone, Copy)]
+struct Vector(#[allow(dead_code, reason = "it is only moved")] [u32; 4]);
+
+/// Rust's own read, in pieces of 16 bytes if `T` is aligned for them.
+///
+/// # Safety
+/// As for [`core::ptr::read`].
+#[inline(always)]
+pub unsafe fn read_native<T>(source: *mut T) -> T {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match const { align_of::<T>() >= 16 } {
+            true => gather::<Generic, T, Vector>(Ptr::new(source), |at| at.get().read()),
+            false => source.read(),
+        }
+    }
+}
+
+/// Rust's own write, in pieces of 16 bytes if `T` is aligned for them.
+///
+/// # Safety
+/// As for [`core::ptr::write`].
+#[inline(always)]
+pub unsafe fn write_native<T: Copy>(target: *mut T, value: T) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match const { align_of::<T>() >= 16 } {
+            true => scatter::<Generic, T, Vector>(Ptr::new(target), value, |at, word| {
+                at.get().write(word)
+            }),
+            false => target.write(value),
+        }
     }
 }

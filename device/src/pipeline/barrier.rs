@@ -82,10 +82,13 @@ where
     /// Unless `arrivals` is in `1..1 << 20`.
     ///
     /// # Safety
-    /// Earlier uses of the memory are over, and it has no other until the barrier is
-    /// [invalidated](PhaseBarrier::invalidate). Each phase gets no more arrivals and bytes than it
-    /// expects, and gets none before some thread has waited for the phase before. A thread that
-    /// waits does so for every phase, and before the next one completes.
+    /// - No thread of the block has exited, and all pass the same barrier and count.
+    /// - Earlier uses of the memory are over, and it has no other until the barrier is
+    ///   [invalidated](PhaseBarrier::invalidate).
+    /// - Each phase expects at least one arrival, whoever has [left](PhaseBarrier::leave), and fewer
+    ///   than 2²⁰ bytes. It gets no more of either than it expects, and none before some thread has
+    ///   waited for the phase before.
+    /// - A thread that waits does so for every phase, and before the next one completes.
     #[doc(alias = "mbarrier.init")]
     #[inline(always)]
     #[track_caller]
@@ -114,7 +117,8 @@ where
     /// As `init` does.
     ///
     /// # Safety
-    /// As for `init`, and a block keeps running while others use its barrier.
+    /// As for `init`, with the whole cluster in place of the block. A block keeps running while
+    /// others use its barrier.
     #[inline(always)]
     #[track_caller]
     pub unsafe fn init_in_cluster<const X: u32, const Y: u32, const Z: u32>(

@@ -9,9 +9,10 @@
 //! - Both sides are aligned to 16 bytes, and a source reference is into global memory. A
 //!   [`Tile`](crate::tensor::Tile) aligns an array in shared memory.
 //! - A signal is of the destination's block, and its phase expects the bytes.
-//! - Earlier accesses that conflict are ordered before the call. After an ordinary write of what
-//!   the copy reads, that takes a [`fence_shared`] or a [`fence_global`] too, best between the write
-//!   and the barrier that orders it.
+//! - Earlier accesses that conflict are ordered before the call: writes of the source, and both
+//!   reads and writes of the destination. Unless such an access was itself made by a bulk copy, a
+//!   tensor copy or `wgmma`, that takes a [`fence_shared`] or a [`fence_global`] too. Put it in the
+//!   thread that made the access, before the barrier or the arrival that orders it.
 //! - Until a wait has shown the copy complete, nothing touches its destination or writes its source,
 //!   and the blocks whose shared memory it uses keep running.
 

@@ -36,8 +36,8 @@ where
     raw::cp_async_bulk_wait_group_read::<PENDING>();
 }
 
-/// Shows ordinary writes of the block's shared memory to later bulk copies, tensor copies and
-/// `wgmma`: `fence.proxy.async.shared::cta`.
+/// Orders the caller's reads and writes of the block's shared memory before later bulk copies,
+/// tensor copies and `wgmma`: `fence.proxy.async.shared::cta`.
 #[doc(alias("fence.proxy.async", "tma_store_fence", "fence_proxy_async_shared_cta"))]
 #[inline(always)]
 pub fn fence_shared()
@@ -47,7 +47,7 @@ where
     raw::fence_proxy_async::<SharedCta>();
 }
 
-/// Shows ordinary writes of global memory, made in this kernel, to later bulk and tensor copies:
+/// Orders the caller's reads and writes of global memory before later bulk and tensor copies:
 /// `fence.proxy.async.global`.
 #[inline(always)]
 pub fn fence_global()

@@ -141,8 +141,11 @@ where
     /// If a role has nobody, or more than a block can have.
     ///
     /// # Safety
-    /// Earlier uses of the memory are over, it holds no live barrier, and it has no other use from
-    /// now on. Exactly those that `roles` counts use the ends, and each takes every stage in turn.
+    /// - No thread of the block has exited, and all pass the same ring and roles.
+    /// - Earlier uses of the memory are over, it holds no live barrier, and it has no other use from
+    ///   now on.
+    /// - Exactly those that `roles` counts use the ends, and each takes every stage in turn.
+    /// - The producers of a stage expect fewer than 2²⁰ bytes together.
     #[inline(always)]
     #[track_caller]
     pub unsafe fn init<const X: u32, const Y: u32, const Z: u32>(
@@ -185,8 +188,8 @@ where
     /// As `init` does.
     ///
     /// # Safety
-    /// As for `init`. Every block has the same roles and goes through as many stages, and its
-    /// producer ends with [`finish`](Producer::finish).
+    /// As for `init`, with the whole cluster in place of the block. Every block goes through as many
+    /// stages, and its producer ends with [`finish`](Producer::finish).
     #[inline(always)]
     #[track_caller]
     pub unsafe fn init_in_cluster<

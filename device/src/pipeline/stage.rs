@@ -95,14 +95,27 @@ impl<T, const STAGES: usize, P: Peers> Full<T, STAGES, P>
 where
     for<'gate> Target: Sm80,
 {
-    /// Gives the stage back, once every lane has finished reading it: `bar.warp.sync`, then one
-    /// `mbarrier.arrive` for each block. The whole warp makes this call.
+    /// Gives the stage back, once every lane has finished with it: from sm_90
+    /// `fence.proxy.async`, then `bar.warp.sync` and one `mbarrier.arrive` for each block. The whole
+    /// warp makes this call.
     ///
-    /// A consumer that has written to the stage calls [`fence_shared`](super::bulk::fence_shared)
-    /// first, if copies fill it.
+    /// An arrival does not wait for the warp's earlier loads, so without the fence a bulk or tensor
+    /// copy could refill the stage under them.
     #[doc(alias = "consumer_release")]
     #[inline(always)]
     pub fn release(self, warp: Warp) {
+        crate::if_sm!(90 { super::bulk::fence_shared() });
+        // SAFETY: the fence has been made, on the architectures that have such copies.
+        unsafe { self.release_unfenced(warp) }
+    }
+
+    /// [`release`](Self::release) without the proxy fence, for a warp that has no need of it.
+    ///
+    /// # Safety
+    /// Either the warp reached the stage only through `wgmma` and bulk or tensor copies, and has
+    /// waited for them, or no bulk or tensor copy ever writes the ring.
+    #[inline(always)]
+    pub unsafe fn release_unfenced(self, warp: Warp) {
         warp.sync();
         // SAFETY: the promises of `init`.
         unsafe { self.1.arrive_at_each(self.0.empty()) }

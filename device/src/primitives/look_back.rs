@@ -114,10 +114,10 @@ where
         unsafe {
             self.publish(warp, tile, TOTAL, total);
             loop {
-                let (tag, value) = match end.checked_sub(lane::COUNT - lane::id()) {
-                    Some(earlier) => self.inspect(earlier),
-                    None => (PREFIX, identity),
-                };
+                // Each lane tests against its own tile, so it stays in bounds whatever others pass.
+                let earlier = end.wrapping_sub(lane::COUNT - lane::id());
+                let (tag, value) =
+                    if earlier < tile { self.inspect(earlier) } else { (PREFIX, identity) };
                 // What lies before the nearest prefix is part of it.
                 let prefixes = warp.ballot(tag == PREFIX);
                 let is_needed = (prefixes & lane::mask_gt()).is_empty();
@@ -129,7 +129,7 @@ where
                 if !prefixes.is_empty() {
                     break;
                 }
-                end -= lane::COUNT;
+                end = end.wrapping_sub(lane::COUNT);
             }
             self.publish(warp, tile, PREFIX, operator.combine(prefix, total));
         }

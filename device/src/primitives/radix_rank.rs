@@ -25,6 +25,14 @@ type Fields<const WARPS: usize, const DIGITS: usize> = ([Row<DIGITS>; WARPS], [u
 #[repr(C, align(16))]
 pub struct RadixCounters<const WARPS: usize, const DIGITS: usize>(Fields<WARPS, DIGITS>);
 
+const fn check_shape(threads: u32, warps: usize, digits: usize) {
+    assert!(32 * warps == threads as usize, "the counters need one row for each warp");
+    assert!(
+        digits.is_power_of_two() && matches!(digits, 2..=256) && digits <= threads as usize,
+        "the number of digits is a power of two from 2 to 256, and at most that of threads"
+    );
+}
+
 /// The ranks of the items that have one digit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Bucket {
@@ -75,16 +83,30 @@ where
         items: [T; N],
         digit: impl Fn(T) -> u32,
     ) -> Self {
-        const {
-            assert!(32 * WARPS == THREADS as usize, "the counters need one row for each warp");
-            assert!(
-                DIGITS.is_power_of_two() && matches!(DIGITS, 2..=256) && DIGITS <= THREADS as usize,
-                "the number of digits is a power of two from 2 to 256, and at most that of threads"
-            );
+        const { check_shape(THREADS, WARPS, DIGITS) }
+        // SAFETY: the tuple is the struct's only field; the rest is the caller's promise.
+        unsafe {
+            let fields = Shared::<Fields<WARPS, DIGITS>>::from_ptr(counters.as_ptr().cast());
+            let (rows, partials) = fields.fields();
+            Self::count_in(block, rows, partials, items, digit)
         }
-        // SAFETY: the tuple is the struct's only field.
-        let fields = unsafe { Shared::<Fields<WARPS, DIGITS>>::from_ptr(counters.as_ptr().cast()) };
-        let (warp, (rows, partials)) = (block.warp(), fields.fields());
+    }
+
+    /// [`count`](Self::count) with its memory in two parts, for a kernel that is short of it.
+    /// `partials` is free again when this returns.
+    ///
+    /// # Safety
+    /// As for `count`, with both parts in place of `counters`.
+    #[inline(always)]
+    pub unsafe fn count_in<T: Copy, const THREADS: u32, const WARPS: usize, const N: usize>(
+        block: Block<THREADS>,
+        rows: Shared<[[Atomic<u32, Cta>; DIGITS]; WARPS]>,
+        partials: Shared<[u32; WARPS]>,
+        items: [T; N],
+        digit: impl Fn(T) -> u32,
+    ) -> Self {
+        const { check_shape(THREADS, WARPS, DIGITS) }
+        let warp = block.warp();
         let row = rows.at(block.warp_index());
         unroll!(for round in 0..8 {
             if let Some(counter) = row.get(32 * round as u32 + block.rank() % lane::COUNT) {

@@ -91,6 +91,7 @@ pub unsafe fn radix_sort<
 where
     for<'gate> Target: Sm70,
 {
+    const { crate::mem::check_portable::<T>() }
     assert!(exchange.len() >= THREADS as usize * N, "`exchange` must hold all threads' items");
     assert!(bits.end <= K::BITS, "`bits` must lie inside the key");
     let mut shift = bits.start;

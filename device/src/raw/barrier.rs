@@ -9,7 +9,8 @@ use super::{And, Or};
 pub trait Alignment: Modifier {}
 
 tags! {
-    /// The whole warp reaches this very instruction: see [the warning](super#aligned-instructions).
+    /// Promises that the whole warp reaches this very instruction, and for a barrier of the whole
+    /// block that all its threads do: see [the warning](super#aligned-instructions).
     /// `bar.sync` and `bar.arrive` are the aligned forms under a shorter name.
     Aligned = [".aligned"];
     /// The lanes of a warp may reach the barrier at different instructions.
@@ -42,7 +43,8 @@ pub unsafe fn bar_warp_sync(members: u32);
 /// Waits at barrier `ID` for the whole block, and orders its memory accesses.
 ///
 /// # Safety
-/// Every thread of the block that has not exited reaches barrier `ID` with no count.
+/// Every thread of the block that has not exited reaches barrier `ID` with no count. What
+/// [`Aligned`] promises holds, if `A` is that.
 #[doc(alias = "bar.sync")]
 #[instruction("barrier.sync{A:|.aligned} {ID};", orders, convergent, sm = 70)]
 pub unsafe fn barrier_sync_all<A: Alignment, const ID: u32>() {
@@ -60,7 +62,8 @@ pub unsafe fn barrier_sync_all_dyn<A: Alignment>(id: u32);
 ///
 /// # Safety
 /// Whole warps take part, `COUNT / 32` of them, all with this count, and none arrives again before
-/// the barrier completes. A partial warp counts as 32 threads.
+/// the barrier completes. A partial warp counts as 32 threads. What [`Aligned`] promises holds, if
+/// `A` is that.
 #[doc(alias = "bar.sync")]
 #[instruction("barrier.sync{A:|.aligned} {ID}, {COUNT};", orders, convergent, sm = 70)]
 pub unsafe fn barrier_sync<A: Alignment, const ID: u32, const COUNT: u32>() {

@@ -39,6 +39,7 @@ pub unsafe fn getctarank_generic<T>(address: Ptr<Generic, T>) -> u32;
 ///
 /// # Safety
 /// The caller has waited since it last arrived, and the rest of its warp arrives too, or exits.
+/// What [`Aligned`](super::Aligned) promises holds, if `A` is that.
 #[instruction(
     "barrier.cluster.arrive{O:.release|.relaxed}{A:|.aligned};",
     orders,
@@ -51,6 +52,7 @@ pub unsafe fn barrier_cluster_arrive<O: StoreSemantics, A: Alignment>();
 ///
 /// # Safety
 /// The caller has arrived since it last waited, and the rest of its warp waits too, or exits.
+/// What [`Aligned`](super::Aligned) promises holds, if `A` is that.
 #[instruction("barrier.cluster.wait.acquire{A:|.aligned};", orders, convergent, sm = 90)]
 pub unsafe fn barrier_cluster_wait<A: Alignment>();
 

@@ -69,7 +69,7 @@ pub unsafe fn ld<A: Space, T: Word>(address: Ptr<A, T>) -> T;
 ///
 /// # Safety
 /// `address` is aligned and readable, and nothing writes there while the kernel runs.
-#[instruction("ld.global.nc{T:.b8|.b16|.b32|.b64|.v4.b32} {0}, [{address}];", pure)]
+#[instruction("ld.global.nc{T:.b8|.b16|.b32|.b64|.v4.b32} {0}, [{address}];", reads)]
 pub(crate) unsafe fn ld_nc<T: Word>(address: Ptr<crate::space::Global, T>) -> T;
 
 /// An ordinary store.

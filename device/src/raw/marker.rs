@@ -7,10 +7,11 @@ macro_rules! directives {
         #[inline(always)]
         pub fn $function<$(const $value: u32),*>() {
             #[cfg(target_arch = "nvptx64")]
-            // SAFETY: it is a comment.
+            // SAFETY: the build step removes it. It is no valid PTX, so a module that has not been
+            // through that step does not load, and no kernel runs without the bounds that it assumes.
             unsafe {
                 core::arch::asm!(
-                    concat!("// ptxkit-directive: ", $text),
+                    concat!("__ptxkit_build_directive ", $text),
                     $(const $value,)*
                     options(nomem, nostack),
                 );

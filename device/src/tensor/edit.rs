@@ -46,8 +46,9 @@ where
     ///
     /// # Safety
     /// The memory holds a descriptor of rank `R` for elements of type `T`, and no other access races
-    /// with this. `start` and the strides are multiples of 16 bytes, and no extent is 0. If
-    /// the map is stored through, its rows are multiples of 16 bytes too.
+    /// with this. `start` and the strides are multiples of 16 bytes, the strides are below 2⁴⁰
+    /// bytes, and no extent is 0. If the map is stored through, its rows are multiples of 16 bytes
+    /// too.
     #[doc(alias = "tensormap.replace")]
     #[inline(always)]
     pub unsafe fn retarget<T, const R: usize, const STRIDES: usize>(

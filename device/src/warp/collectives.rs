@@ -10,6 +10,7 @@ use crate::operator::{Operator, Sum};
 use crate::order::Relaxed;
 use crate::raw::{self, Add, Atom, AtomSpace};
 use crate::scope::Scope;
+use crate::sealed::Internal;
 
 /// Reductions, scans and the like, for every [`Group`]. They need sm_70, and order no memory.
 ///
@@ -56,7 +57,7 @@ where
     #[inline(always)]
     fn exclusive_scan<T: Shuffle>(self, value: T, initial: T, operator: impl Operator<T>) -> T {
         let inclusive = self.inclusive_scan(value, operator);
-        if let Some(prefix) = operator.undo(operator.combine(initial, inclusive), value) {
+        if let Some(prefix) = operator.undo(operator.combine(initial, inclusive), value, Internal) {
             return prefix;
         }
         let lower = match Self::IS_FULL {
@@ -76,7 +77,7 @@ where
     fn partition_by(self, key: impl Shuffle) -> Lanes {
         let callers = self.caller_mask();
         let mut peers =
-            if Self::IS_SEGMENT || size_of_val(&key) == 0 { self.members() } else { LaneMask::ALL };
+            if Self::IS_SEGMENT || pack::is_empty(&key) { self.members() } else { LaneMask::ALL };
         // SAFETY: the token's mask is right, the launch promises that its lanes get here, and all
         // with one key compute the same set.
         unsafe {

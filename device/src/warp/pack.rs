@@ -29,11 +29,15 @@ use core::mem::MaybeUninit;
 ///     if other.score > mine.score { other } else { mine }
 /// }
 /// ```
+///
+/// # Safety
+/// Derive it. Collectives rely on an implementation to move every field, the same number of words in
+/// every lane, and to do nothing else.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be shuffled",
     note = "a struct can `#[derive(Shuffle)]`; a reference, an enum or a `char` must travel as a pointer or an integer"
 )]
-pub trait Shuffle: Copy {
+pub unsafe trait Shuffle: Copy {
     #[doc(hidden)]
     const PARTS: Parts;
 
@@ -163,6 +167,11 @@ pub(super) fn map_words<T: Shuffle>(value: Option<T>, mut exchange: impl FnMut(u
     )
 }
 
+/// Whether a `T` travels in no word at all.
+pub(super) const fn is_empty<T: Shuffle>(_: &T) -> bool {
+    const { T::PARTS.words() == 0 }
+}
+
 /// As much of a value as one `match.sync` compares.
 pub(super) enum Chunk {
     Word(u32),
@@ -186,7 +195,8 @@ pub(super) fn for_each_chunk<T: Shuffle>(value: T, mut visit: impl FnMut(Chunk))
 
 macro_rules! single_parts {
     ($($ty:ty: $kind:ident, $unpack:expr;)*) => {$(
-        impl Shuffle for $ty {
+        // SAFETY: it is one part.
+        unsafe impl Shuffle for $ty {
             const PARTS: Parts = Parts::one($kind);
 
             #[inline(always)]
@@ -212,7 +222,8 @@ single_parts! {
 /// Types that travel as another type.
 macro_rules! by_conversion {
     ($($(<$generic:ident>)? ($ty:ty) as $carrier:ty, $to:expr, $from:expr;)*) => {$(
-        impl $(<$generic>)? Shuffle for $ty {
+        // SAFETY: the conversions keep every bit.
+        unsafe impl $(<$generic>)? Shuffle for $ty {
             const PARTS: Parts = <$carrier>::PARTS;
 
             #[inline(always)]
@@ -246,7 +257,8 @@ by_conversion! {
     <T> (*mut T) as usize, <*mut T>::expose_provenance, core::ptr::with_exposed_provenance_mut;
 }
 
-impl<T: Shuffle, const N: usize> Shuffle for [T; N] {
+// SAFETY: it moves each item.
+unsafe impl<T: Shuffle, const N: usize> Shuffle for [T; N] {
     const PARTS: Parts = T::PARTS.times(N);
 
     #[inline(always)]
@@ -265,7 +277,8 @@ impl<T: Shuffle, const N: usize> Shuffle for [T; N] {
     }
 }
 
-impl<T: ?Sized> Shuffle for core::marker::PhantomData<T> {
+// SAFETY: there is nothing to move.
+unsafe impl<T: ?Sized> Shuffle for core::marker::PhantomData<T> {
     const PARTS: Parts = Parts::NONE;
 
     #[inline(always)]
@@ -287,7 +300,8 @@ macro_rules! tuples {
     };
     (@implement $($field:ident)*) => {
         #[allow(non_snake_case, unused_variables, clippy::unused_unit)]
-        impl<$($field: Shuffle),*> Shuffle for ($($field,)*) {
+        // SAFETY: it moves each field.
+        unsafe impl<$($field: Shuffle),*> Shuffle for ($($field,)*) {
             const PARTS: Parts = Parts::NONE $(.and($field::PARTS))*;
 
             #[inline(always)]

@@ -7,6 +7,7 @@ use crate::arch::{Sm70, Target};
 use crate::lane;
 use crate::operator::Operator;
 use crate::raw::{self, Up};
+use crate::sealed::Internal;
 
 /// The steps of a tree over the widest group.
 const STEPS: usize = 5;
@@ -48,7 +49,7 @@ where
     crate::unroll!(for step in 0..STEPS {
         if 1 << step < G::WIDTH {
             let (earlier, exists) = shuffle_up(group, value, 1 << step);
-            if operator.undo(value, value).is_some() {
+            if operator.undo(value, value, Internal).is_some() {
                 // LLVM would add a chosen 0, which is one instruction more than a predicated sum.
                 let combined =
                     pack::map_words(Some(operator.combine(earlier, value)), raw::opaque::opaque);
@@ -110,7 +111,7 @@ where
     // A card runs `redux` once for each mask in a warp, so narrow groups are better off without.
     if G::WIDTH == lane::COUNT
         // SAFETY: as in `shuffle_up`.
-        && let Some(total) = unsafe { operator.redux(value, group.caller_mask()) }
+        && let Some(total) = unsafe { operator.redux(value, group.caller_mask(), Internal) }
     {
         return Some(total);
     }

@@ -63,7 +63,7 @@ fn wrong_shapes_are_refused(rig: &Rig) -> Result<()> {
     for error in [
         failure(rig.launch(kernels::bounded, one.block(97), (&mut out,)))?,
         failure(rig.launch(kernels::bounded, one, (&mut out,)))?,
-        failure(rig.launch(kernels::bounded, Launch::blocks(0).block(32), (&mut out,)))?,
+        failure(rig.launch(kernels::bounded, Launch::blocks((1, 1 << 16)).block(32), (&mut out,)))?,
         failure(rig.launch(kernels::bounded, one.block(32).dynamic_shared(1 << 20), (&mut out,)))?,
         failure(rig.launch(kernels::writes_at, one.block(2), (0, &mut out)))?,
     ] {

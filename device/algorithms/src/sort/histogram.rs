@@ -23,7 +23,8 @@ pub const HISTOGRAM_SHARED_BYTES: u32 = size_of::<Counters>() as u32;
 /// the first pass's `progress`. It takes any number of blocks.
 ///
 /// # Safety
-/// The kernel before this one zeroes `starts`.
+/// The grid is one-dimensional. The kernel before this one zeroes `starts`, and neither writes `keys`
+/// nor touches `progress`.
 #[kernel(min_blocks = 2)]
 pub fn sort_histogram(
     block: Block<THREADS>,

@@ -8,7 +8,7 @@
 
 use ptxkit::launch::{start_next_kernel, wait_for_previous_kernel};
 use ptxkit::prelude::*;
-use ptxkit::primitives::{RadixCounters, RadixRank, WarpStriped, read_tile};
+use ptxkit::primitives::{RadixRank, WarpStriped, read_tile};
 
 use super::progress::Progress;
 use super::staged::{Column, Entry, Staged, THREADS, WARPS};
@@ -29,9 +29,9 @@ pub const PASS_SHARED_BYTES: u32 = 4 * KEY_TILE as u32;
 ///
 /// # Safety
 /// When the kernel before this one ends: `keys` has as many items as `sorted`, at most
-/// [`MAX_LEN`](super::MAX_LEN), and is apart from it; `starts` has this byte's positions from
-/// [`sort_histogram`](super::sort_histogram()); `claimed` is 0; and `progress` has a zero for each tile
-/// and digit.
+/// [`MAX_LEN`](super::MAX_LEN), and is apart from it; `starts` has this byte's positions for these
+/// very keys, as [`sort_histogram`](super::sort_histogram()) gives them; `claimed` is 0; and
+/// `progress` has a zero for each tile and digit.
 #[kernel(min_blocks = 2)]
 pub fn sort_keys_pass(
     block: Block<THREADS>,
@@ -91,9 +91,14 @@ impl Pass {
         keys: Column,
         values: Option<Column>,
     ) {
-        let (rank, claim) = (block.rank(), shared!(u32));
+        let rank = block.rank();
         let entries = block.dynamic_shared::<[[E; THREADS as usize]; N]>().at(0);
         let staged = Staged { block, byte: self.byte, entries, offsets: shared!([u32; DIGITS]) };
+        // Two blocks fill an A100's multiprocessor to the byte, so these borrow memory that is idle:
+        // the claim is read before any offset is written, and the tile is written after the count.
+        let claim = staged.offsets.at(0);
+        // SAFETY: the tile is larger, and aligned for words.
+        let partials = unsafe { Shared::<[u32; WARPS]>::from_ptr(entries.as_ptr().cast()) };
         wait_for_previous_kernel();
         start_next_kernel();
         // SAFETY: barriers part the writes of shared memory from the reads, and each tile is claimed
@@ -114,9 +119,9 @@ impl Pass {
             loop {
                 let own_keys: [u32; N] = load(keys);
                 let own_values = if let Some(values) = values { load(values) } else { [0; N] };
-                let counters = shared!(RadixCounters<WARPS, DIGITS>);
-                let ranking =
-                    RadixRank::count(block, counters, own_keys, |key| byte_of::<0>(key, self.byte));
+                let counters = shared!([[Atomic<u32, Cta>; DIGITS]; WARPS]);
+                let digit = |key| byte_of::<0>(key, self.byte);
+                let ranking = RadixRank::count_in(block, counters, partials, own_keys, digit);
                 let bucket = ranking.bucket().filter(|_| is_first_try);
                 if let Some(bucket) = bucket {
                     Progress::of(self.progress, tile, rank).publish_count(bucket.len);

@@ -91,13 +91,16 @@ impl<E: Entry, const N: usize> Staged<E, N> {
     /// position of its own in the targets.
     #[inline(always)]
     pub unsafe fn write_out(&self, len: usize, keys: Column, values: Option<Column>) -> bool {
+        // Keys that nobody wrote may read differently here than they did in the histogram.
+        let last = keys.target.len() as u32 - 1;
         // SAFETY: the caller's promise.
         let copy = |place: u32| unsafe {
             let entry: u64 = self.entry(place).read().into();
             let offset = self.offsets.at(byte_of::<0>(entry as u32, self.byte)).read();
-            keys.target.get_unchecked(offset.wrapping_add(place)).write(entry as u32);
+            let position = offset.wrapping_add(place).min(last);
+            keys.target.get_unchecked(position).write(entry as u32);
             if let Some(values) = values {
-                values.target.get_unchecked(offset.wrapping_add(place)).write((entry >> 32) as u32);
+                values.target.get_unchecked(position).write((entry >> 32) as u32);
             }
             entry as u32
         };

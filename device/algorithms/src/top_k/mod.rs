@@ -36,14 +36,14 @@ pub const fn shared_bytes(k: u32) -> u32 {
     (survivors(k) + candidates) * size_of::<Score>() as u32
 }
 
-/// Writes the best `k` values and indices of each part of each row. The grid is rows × parts.
+/// Writes the best `k` values and indices of each part of each row.
 ///
 /// Each part has `part_len` items, and the last also has the rest. An item's index is its position in
 /// the row, or if `origins` is not empty, the item of `origins` at the same place as it.
 ///
 /// # Safety
-/// `k` is from 1 to [`MAX_K`], and at most the length of each part. `row_len` is at most
-/// [`MAX_ROW_LEN`], and the dynamic shared memory is [`shared_bytes`].
+/// The grid is rows × parts × 1. `k` is from 1 to [`MAX_K`], and at most the length of each part.
+/// `row_len` is at most [`MAX_ROW_LEN`], and the dynamic shared memory is [`shared_bytes`].
 #[kernel(min_blocks = 8)]
 pub fn top_k(
     block: Block<THREADS>,

@@ -116,6 +116,9 @@ impl Parse for Declaration {
         if convergent && matches!(effect, Effect::Pure | Effect::Reads) {
             return Err(complain("a convergent instruction must not be merged or dropped"));
         }
+        if matches!(effect, Effect::Pure | Effect::Volatile) && text.value().starts_with("ld") {
+            return Err(complain("a load touches memory: say `reads` or `orders`"));
+        }
         let template = Template::parse(&text.value()).map_err(|message| complain(&message))?;
         Ok(Self { template, effect, convergent, sm, versions, exceptions })
     }

@@ -1,7 +1,7 @@
 //! The entry points of a kernel: one for each instance of a generic kernel, and else one.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{AngleBracketedGenericArguments, GenericParam, Signature, Visibility};
 
@@ -10,6 +10,9 @@ pub struct Instance {
     pub symbol: String,
     /// The generic arguments, in angle brackets.
     pub arguments: TokenStream,
+    /// Items that name each argument. They stand outside the scope of `bindings`, where an argument
+    /// that is spelt like a parameter would mean something else than it does to the handle.
+    pub aliases: TokenStream,
     /// Items that give each generic parameter's name its value.
     pub bindings: TokenStream,
 }
@@ -25,7 +28,8 @@ pub fn list(
                 "list what to build this kernel for: `#[kernel(instances(<f32>, <u32>))]`";
             return Err(syn::Error::new_spanned(parameters, message));
         }
-        return Ok(vec![Instance { symbol: name, arguments: quote!(<>), bindings: quote!() }]);
+        let (aliases, bindings) = Default::default();
+        return Ok(vec![Instance { symbol: name, arguments: quote!(<>), aliases, bindings }]);
     }
     let mut instances: Vec<Instance> = Vec::new();
     for arguments in given {
@@ -33,15 +37,20 @@ pub fn list(
         if arguments.args.len() != parameters.len() {
             return refuse("give one argument for each of the kernel's generic parameters");
         }
-        let mut bindings = TokenStream::new();
-        for (parameter, value) in parameters.iter().zip(&arguments.args) {
-            bindings.extend(match parameter {
-                GenericParam::Type(syn::TypeParam { ident, .. }) => quote!(type #ident = #value;),
+        let (mut aliases, mut bindings) = (TokenStream::new(), TokenStream::new());
+        for (position, (parameter, value)) in parameters.iter().zip(&arguments.args).enumerate() {
+            let alias = format_ident!("__PTXKIT_ARGUMENT_{position}");
+            match parameter {
+                GenericParam::Type(syn::TypeParam { ident, .. }) => {
+                    aliases.extend(quote!(type #alias = #value;));
+                    bindings.extend(quote!(type #ident = #alias;));
+                }
                 GenericParam::Const(syn::ConstParam { ident, ty, .. }) => {
-                    quote!(const #ident: #ty = #value;)
+                    aliases.extend(quote!(const #alias: #ty = #value;));
+                    bindings.extend(quote!(const #ident: #ty = #alias;));
                 }
                 GenericParam::Lifetime(_) => return refuse("a kernel has no lifetime parameters"),
-            });
+            }
         }
         let text = format!("{name} {}", arguments.args.to_token_stream());
         let words = text.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
@@ -49,7 +58,7 @@ pub fn list(
         if instances.iter().any(|earlier| earlier.symbol == symbol) {
             return refuse(&format!("two instances would be named `{symbol}`: use a type alias"));
         }
-        instances.push(Instance { symbol, arguments: quote!(#arguments), bindings });
+        instances.push(Instance { symbol, arguments: quote!(#arguments), aliases, bindings });
     }
     Ok(instances)
 }

@@ -29,25 +29,28 @@ fn check_signature(function: &ItemFn) -> syn::Result<()> {
 }
 
 fn entry_point(instance: &Instance, options: &Options, parameters: &Parameters) -> TokenStream {
-    let Instance { symbol, arguments, bindings } = instance;
+    let Instance { symbol, arguments, aliases, bindings } = instance;
     let Parameters { handle, entry, body } = parameters;
     let checks = handle
         .iter()
         .map(|ty| quote_spanned!(ty.span()=> ::ptxkit::__private::check_parameter::<#ty>();));
     let directives = options.directives();
     quote! {
-        #[allow(dead_code)]
+        #[allow(dead_code, non_camel_case_types)]
         const _: () = {
-            #bindings
-            #(#checks)*
+            #aliases
+            {
+                #bindings
+                #(#checks)*
 
-            #[cfg(target_arch = "nvptx64")]
-            #[unsafe(export_name = #symbol)]
-            #[allow(improper_ctypes_definitions, clippy::too_many_arguments, unused_unsafe)]
-            unsafe extern "ptx-kernel" fn __ptxkit_entry(#(#entry),*) {
-                ::ptxkit::__private::check_back_end::<()>();
-                #directives
-                unsafe { __ptxkit_body::#arguments(#(#body),*) }
+                #[cfg(target_arch = "nvptx64")]
+                #[unsafe(export_name = #symbol)]
+                #[allow(improper_ctypes_definitions, clippy::too_many_arguments, unused_unsafe)]
+                unsafe extern "ptx-kernel" fn __ptxkit_entry(#(#entry),*) {
+                    ::ptxkit::__private::check_back_end::<()>();
+                    #directives
+                    unsafe { __ptxkit_body::#arguments(#(#body),*) }
+                }
             }
         };
     }

@@ -15,8 +15,9 @@ use crate::space::{Global, Ptr, SharedCluster, SharedCta};
 /// # Safety
 /// - Both addresses and `bytes` are multiples of 16, `from` is readable and `to` is writable.
 /// - `barrier` is in the same block as `to`, and [its rules](Mbarrier#rules) hold.
-/// - Earlier accesses that conflict are ordered before this call, and ordinary writes of the source
-///   have a [`fence_proxy_async`](crate::raw::fence_proxy_async) between.
+/// - Earlier accesses that conflict, on either side, are ordered before this call. Those that were
+///   not made through the asynchronous proxy, reads of `to` among them, have a
+///   [`fence_proxy_async`](crate::raw::fence_proxy_async) between.
 /// - Until a wait has shown the copy complete, nothing touches `to` or writes `from`, and the blocks
 ///   whose memory it uses keep running.
 #[doc(alias = "memcpy_async_tx")]

@@ -19,8 +19,9 @@ use crate::space::{Ptr, SharedCluster, SharedCta};
 ///
 /// - [`mbarrier_init`] is ordered before it and [`mbarrier_inval`] is not. Nothing else touches the
 ///   memory between those two, and the block that holds it is running.
-/// - A phase gets no more arrivals than it expects. Its balance of bytes stays within ±(2²⁰ − 1),
-///   and an arrival's `count` is in `1..1 << 20`.
+/// - A phase gets no more arrivals than it expects. Its balance of bytes stays within ±(2²⁰ − 1).
+/// - An arrival's `count` is in `1..1 << 20`, and so is the number that each phase expects, after
+///   any drops. The number still pending stays below 2²⁰ too.
 /// - Some thread has seen a phase complete before any arrives for the next.
 /// - A wait names the current phase or the one before.
 #[repr(C, align(8))]

@@ -110,7 +110,7 @@ pub unsafe fn cp_reduce_async_bulk_tensor<const N: usize, Op: TensorOperation, H
 #[instruction(
     "cp.async.bulk.prefetch.tensor{N:1=.1d|2=.2d|3=.3d|4=.4d|5=.5d}.L2.global.tile\
      {H:|.L2::cache_hint} [{map}, {corner}]{H:|, {hint as b64}};",
-    volatile,
+    orders,
     sm = 90
 )]
 pub unsafe fn cp_async_bulk_prefetch_tensor<const N: usize, H: CacheHint>(
@@ -124,5 +124,5 @@ pub unsafe fn cp_async_bulk_prefetch_tensor<const N: usize, H: CacheHint>(
 /// # Safety
 /// `map` is a descriptor in a kernel's parameter or in global memory.
 #[doc(alias = "prefetch_tma_descriptor")]
-#[instruction("prefetch.tensormap [{map}];", volatile, sm = 90)]
+#[instruction("prefetch.tensormap [{map}];", orders, sm = 90)]
 pub unsafe fn prefetch_tensormap(map: Ptr<Generic, TensorDescriptor>);

@@ -108,9 +108,9 @@ pub trait Wgmma<A, B>: Modifier {
 /// - A [`wgmma_fence`] comes before it, and after any other access to `d` or to the registers of
 ///   `a`. Only an earlier `wgmma` of the same shape on `d` needs none.
 /// - Nothing else uses `d` before a [`wgmma_wait_group`] has waited for this, and [`wgmma_pin`] has
-///   followed.
-/// - The descriptors name initialised shared memory, which nothing writes before that wait. Ordinary
-///   writes to it reach this through a `fence.proxy.async`.
+///   followed. Nothing changes the registers of `a` before that wait, as a loop's next turn would.
+/// - The descriptors name initialised shared memory, which nothing writes before that wait. Writes
+///   that were not made through the asynchronous proxy reach this through a `fence.proxy.async`.
 ///
 /// # PTX
 /// ```text

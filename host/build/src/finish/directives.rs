@@ -1,10 +1,10 @@
-//! Moves launch bounds and shapes from comments in a kernel's body to its header.
+//! Moves launch bounds and shapes from markers in a kernel's body to its header.
 
 use std::collections::BTreeMap;
 
 use crate::Error;
 
-const MARKER: &str = "// ptxkit-directive: ";
+const MARKER: &str = "__ptxkit_build_directive ";
 
 pub fn apply(ptx: &str) -> Result<String, Error> {
     let mut out = String::with_capacity(ptx.len());

@@ -129,6 +129,7 @@ pub fn republish_a_map(
                     map.load(patch, [0, 0], barrier.arrive_expecting(patch));
                     if eventually(|| barrier.try_wait()) {
                         out.at(turn).write(patch.array().read());
+                        ptxkit::pipeline::bulk::fence_shared();
                     }
                 }
                 warp.sync();

@@ -51,3 +51,10 @@ pub fn look_back(
         }
     }
 }
+
+/// The last lane passes another tile than the rest. Any result will do, from inside the state.
+#[kernel]
+pub fn look_back_apart(block: Block<32>, last: u32, rest: u32, state: Global<[Atomic<u64, Gpu>]>) {
+    let tile = if lane::id() == 31 { last } else { rest };
+    LookBack::new(state).prefix(block.warp(), tile, 0_u32, 0, Sum);
+}

@@ -59,3 +59,37 @@ pub fn barrier_votes(block: Block<128>, votes: &[u8], out: Global<[[[u32; 3]; 4]
         if block.rank() < 64 { of_half::<1>(block, vote) } else { of_half::<2>(block, vote) };
     report(out, [typed, aligned, first, second]);
 }
+
+#[derive(Clone, Copy)]
+enum Side {
+    Left(u16),
+    Right,
+}
+
+/// Each warp makes the calls at a place of its own, with the kinds of value that may pass between
+/// threads. It gives what rank 0 has at `words`, and that rank's number in an enum.
+#[kernel(min_sm = 75)]
+pub fn once_in_two_places(block: Block<64>, words: Global<[u32]>, out: Global<[[u32; 3]]>) {
+    #[inline(always)]
+    fn fetch(block: Block<64>, words: Global<[u32]>, salt: impl FnOnce() -> u16) -> [u32; 3] {
+        let side = block.once(|| if block.rank() == 0 { Side::Left(salt()) } else { Side::Right });
+        let word = words.at(block.rank());
+        let (word, pointer) = block.broadcast((word, word.as_ptr().get()));
+        let number = if let Side::Left(number) = side { number.into() } else { 0 };
+        // SAFETY: nothing writes the words.
+        unsafe { [word.read(), pointer.read(), number] }
+    }
+
+    match block.warp_index() {
+        0 => report(out, fetch(block, words, || 7)),
+        _ => report(out, fetch(block, words, || 8)),
+    }
+}
+
+/// The lanes below `first` return before the call.
+#[kernel(min_sm = 75)]
+pub fn warpgroup_indices(block: Block<384>, first: u32, out: Global<[u32]>) {
+    if lane::id() >= first {
+        report(out, [10, 11, 12][block.warpgroup_index() as usize]);
+    }
+}

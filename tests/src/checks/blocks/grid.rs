@@ -3,7 +3,7 @@
 use anyhow::Result;
 use ptxkit::primitives::LookBack;
 use ptxkit_blocks_kernels::Affine;
-use ptxkit_blocks_kernels::grid::{look_back, reduce_in_cluster};
+use ptxkit_blocks_kernels::grid::{look_back, look_back_apart, reduce_in_cluster};
 use ptxkit_host::sim::Settings;
 use ptxkit_host::{Device, Launch};
 
@@ -12,7 +12,7 @@ use crate::Rig;
 use crate::check::checks;
 use crate::compare::same_items;
 
-checks![cluster_reduce @ 90, looks_far_back, look_back_ends_with_few_resident_blocks];
+checks![cluster_reduce @ 90, looks_far_back, look_back_ends_with_few_resident_blocks, lanes_that_disagree_stay_in_bounds];
 
 fn cluster_reduce(rig: &Rig) -> Result<()> {
     let mut rng = rig.rng();
@@ -60,4 +60,16 @@ fn look_back_ends_with_few_resident_blocks(rig: &Rig) -> Result<()> {
         let rig = Rig::new(device, vec![rig.ptx(look_back().name())?.to_owned()], &rig.arch);
         check_look_back(&rig, 70, 70, 3)
     })
+}
+
+/// Every tile has a total and none a prefix, so each lane walks back as far as it can.
+fn lanes_that_disagree_stay_in_bounds(rig: &Rig) -> Result<()> {
+    const TOTAL: u64 = 1 << 32;
+    for (last, rest) in [(1, 64), (64, 1), (0, 33)] {
+        let mut state = rig.upload(&[TOTAL; 66])?;
+        rig.launch(look_back_apart, Launch::blocks(1), (last, rest, &mut state))?;
+        let model = (0..66).map(|word| if word == 1 + rest { 2 * TOTAL } else { TOTAL });
+        same_items(&state.to_vec()?, model, |word| format!("word {word}"))?;
+    }
+    Ok(())
 }

@@ -12,7 +12,13 @@ use crate::Rig;
 use crate::check::checks;
 use crate::compare::{same_items, same_per_thread};
 
-checks![of_any_size, of_a_fixed_size, votes_at_barriers];
+checks![
+    of_any_size,
+    of_a_fixed_size,
+    votes_at_barriers,
+    once_in_two_places,
+    warpgroup_index_after_returns
+];
 
 fn scans<
     Op: Model<T> + Operator<T> + Default,
@@ -89,4 +95,22 @@ fn votes_at_barriers(rig: &Rig) -> Result<()> {
             [count, (count == size).into(), (count > 0).into()]
         })
     })
+}
+
+fn once_in_two_places(rig: &Rig) -> Result<()> {
+    let (mut words, mut out) = (rig.upload(&Vec::from_iter(100..164))?, rig.output(64)?);
+    rig.launch(kernels::once_in_two_places, Launch::blocks(1), (&mut words, &mut out))?;
+    same_per_thread(&out.to_vec()?, |_| [100, 100, 7])
+}
+
+fn warpgroup_index_after_returns(rig: &Rig) -> Result<()> {
+    for first in [0, 1, 31] {
+        let mut out = rig.zeroed(384)?;
+        rig.launch(kernels::warpgroup_indices, Launch::blocks(1), (first, &mut out))?;
+        same_per_thread(
+            &out.to_vec()?,
+            |rank| if rank % 32 < first { 0 } else { 10 + rank / 128 },
+        )?;
+    }
+    Ok(())
 }

@@ -11,7 +11,7 @@ use crate::check::checks;
 use crate::{Check, Rig, Verdict};
 use problem::Problem;
 
-checks![sm80, sm90a @ 90a, one_cluster_takes_many_tiles @ 90a, exact_sums, bad_layouts];
+checks![sm80, sm90a @ 90a, one_cluster_takes_many_tiles @ 90a, exact_sums, empty_factors_anywhere, bad_layouts];
 
 pub fn all() -> Vec<Check> {
     CHECKS.to_vec()
@@ -67,6 +67,13 @@ fn exact_sums(rig: &Rig) -> Result<()> {
     for gemm in [load(rig)?, load(rig)?.without_wgmma()] {
         problem.check(rig, &gemm)?;
     }
+    Ok(())
+}
+
+fn empty_factors_anywhere(rig: &Rig) -> Result<()> {
+    let (items, mut c) = (rig.zeroed::<Bf16>(8)?, rig.output::<Bf16>(8)?);
+    load(rig)?.multiply(items.slice(1..), items.slice(3..3), &mut c, [1, 8, 0])?;
+    ensure!(c.to_vec()?.iter().all(|item| item.to_bits() == 0), "a sum of nothing is not 0");
     Ok(())
 }
 

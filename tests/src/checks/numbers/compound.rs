@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use anyhow::{Context, Result, ensure};
 use half::{bf16, f16};
 use ptxkit::launch::Instance;
-use ptxkit::math::{Bf16, F16, Float};
+use ptxkit::math::{Bf16, E4M3, E5M2, F16, Float, Tf32};
 use ptxkit::mem::Plain;
 use ptxkit::raw::Limb;
 use ptxkit_alu::Type;
@@ -17,7 +17,7 @@ use crate::Rig;
 use crate::check::checks;
 use crate::compare::same_items;
 
-checks![long_arithmetic @ 75, generic_over_floats @ 75, truth_tables @ 75, only_fma_fuses @ 75, same_as_the_half_crate];
+checks![long_arithmetic @ 75, generic_over_floats @ 75, truth_tables @ 75, only_fma_fuses @ 75, same_as_the_half_crate, nans_through_conversions];
 
 const CASES: usize = 2048;
 
@@ -156,5 +156,20 @@ fn same_as_the_half_crate(_: &Rig) -> Result<()> {
     }
     compare!(F16, f16);
     compare!(Bf16, bf16);
+    Ok(())
+}
+
+/// What docs/numbers.md says. `numbers::forms` holds the device to the same instructions as these.
+fn nans_through_conversions(_: &Rig) -> Result<()> {
+    for bits in [0x7f80_0001, 0xff80_1fff, 0x7f80_2000, 0x7fc0_0000, 0x7fff_ffff, 0xffff_ffff] {
+        let nan = f32::from_bits(bits);
+        let halves = [F16::from_f32(nan).to_f32(), Bf16::from_f32(nan).to_f32()];
+        let bytes = [E4M3::from_f32(nan).to_f32(), E5M2::from_f32(nan).to_f32()];
+        ensure!(halves.iter().chain(&bytes).all(|back| back.is_nan()), "{bits:#x} is lost");
+        let (back, is_lost) = (Tf32::from_f32(nan).to_f32(), bits & 0x007f_e000 == 0);
+        ensure!(if is_lost { back.is_infinite() } else { back.is_nan() }, "{bits:#x} gives {back}");
+    }
+    let narrow = f64::from_bits(0x7ff0_0000_0000_0001);
+    ensure!(F16::from_f64(narrow).is_nan() && Bf16::from_f64(narrow).is_nan());
     Ok(())
 }

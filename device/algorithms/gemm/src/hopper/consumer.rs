@@ -39,13 +39,15 @@ impl Product {
         unsafe { self.sums.mma(a.part::<64>(self.half), b) };
         // The newest stays in flight, so that the tensor cores never wait for this thread.
         self.group.wait_for_all_but::<1>();
-        previous.release(self.group.warp());
+        // SAFETY: only `wgmma` has read it, and that is over.
+        unsafe { previous.release_unfenced(self.group.warp()) };
     }
 
     #[inline(always)]
     fn finish(self) -> Results {
         let sums = self.sums.wait();
-        self.stage.release(self.group.warp());
+        // SAFETY: as in `add_next`.
+        unsafe { self.stage.release_unfenced(self.group.warp()) };
         store::round(sums)
     }
 }
