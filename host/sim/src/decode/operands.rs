@@ -309,6 +309,15 @@ impl<'a> Decoder<'a> {
         Source::Register(scratch.register)
     }
 
+    /// Decodes sources that the instruction goes on reading after it has been issued. They get slots
+    /// of their own, which no other register overwrites.
+    pub fn lasting<T>(&mut self, sources: impl FnOnce(&mut Self) -> T) -> T {
+        let stretch = std::mem::replace(&mut self.mention.stretch, usize::MAX);
+        let decoded = sources(self);
+        self.mention.stretch = stretch;
+        decoded
+    }
+
     fn read(&mut self, register: Register) -> Source {
         Source::Register(self.plan.registers.slot(register, self.mention))
     }

@@ -17,8 +17,8 @@ use super::{Batch, Checked, Executor, Point};
 use crate::finding::Coordinates;
 use crate::lanes::{self, Mask};
 use crate::race::{
-    Access, Clock, Completion, Effect, Flight, Flights, Kind, Observer, Proxy, Queue, Stamp,
-    Stamps, ThreadId, Time, Topology, Witnesses,
+    Access, Clock, Completion, Conflict, Effect, Fenced, Flight, Flights, Hazard, Kind, Observer,
+    Proxy, Queue, Stamp, Stamps, ThreadId, Time, Topology, Witnesses,
 };
 use crate::{Finding, FindingKind};
 
@@ -155,6 +155,14 @@ impl Executor<'_> {
         }
         let observer = observer(thread, now, &view, block, &self.grid.topology);
         let access = Access { kind, site, is_unchanged: false, is_non_coherent: false };
+        let proxy = if is_shared { Proxy::AsyncShared } else { Proxy::AsyncGlobal };
+        // This comes first, since a write clears what it inspects; but a race is the better finding.
+        let unfenced = match transfer.engine {
+            Engine::Bulk | Engine::Matrix => {
+                self.find_unfenced(key, ranges.clone(), kind, proxy, &observer)
+            }
+            Engine::Small | Engine::Remote => None,
+        };
         if let Some(history) = self.grid.histories.get_mut(&key)
             && let Err((conflict, offset)) =
                 ranges.clone().try_for_each(|range| history.inspect(range, &access, &observer))
@@ -179,40 +187,63 @@ impl Executor<'_> {
                 ranges.for_each(|range| stamps.set(range, Stamp { thread, time: now, site }));
             }
             (_, Effect::Write) => ranges.for_each(|range| stamps.clear(range)),
-            (Engine::Bulk | Engine::Matrix, _) => {
-                let proxy = if is_shared { Proxy::AsyncShared } else { Proxy::AsyncGlobal };
-                self.require_fence(proxy, home, ranges, lane)?;
-            }
             _ => {}
         }
-        Ok(())
+        unfenced
+            .map_or(Ok(()), |earlier| Err(self.unfenced(earlier, kind, proxy, home, lane).into()))
     }
 
     /// Checks the read of a tensor map, which goes through a proxy of its own.
     pub fn check_tensor_map(&mut self, span: Span, lane: usize) -> Checked {
-        [Proxy::TensorMapRelease, Proxy::TensorMapAcquire].into_iter().try_for_each(|proxy| {
-            self.require_fence(proxy, span.home, [span.range()].into_iter(), lane)
-        })
+        let (Some(key), read) = (self.key_of(span.home), Kind::weak(Effect::Read)) else {
+            return Ok(());
+        };
+        for proxy in [Proxy::TensorMapRelease, Proxy::TensorMapAcquire] {
+            let ranges = [span.range()].into_iter();
+            if let Some(write) = self.find_unfenced(key, ranges, read, proxy, &self.observer(lane))
+            {
+                return Err(self.unfenced(write, read, proxy, span.home, lane).into());
+            }
+        }
+        Ok(())
     }
 
-    fn require_fence(
+    /// An ordinary access that conflicts with one through `proxy`, and has no fence after it.
+    fn find_unfenced(
         &self,
+        key: HistoryKey,
+        mut ranges: impl Iterator<Item = Range<usize>> + Clone,
+        kind: Kind,
+        proxy: Proxy,
+        observer: &Observer,
+    ) -> Option<(Conflict, usize)> {
+        let mut fenced = Fenced::new(&self.grid.fences, proxy, observer);
+        let claims = self.grid.claims.get(&key);
+        if let Some((Stamp { thread, site, .. }, offset)) =
+            claims.and_then(|it| it.stamps.find_unfenced(ranges.clone(), &mut fenced))
+        {
+            let kind = Kind::weak(Effect::Write);
+            return Some((Conflict { hazard: Hazard::Race, thread, site, kind }, offset));
+        }
+        let history = self.grid.histories.get(&key).filter(|_| kind.effect == Effect::Write)?;
+        ranges.find_map(|range| history.find_unknown(range, |epoch| fenced.knows(epoch)))
+    }
+
+    #[cold]
+    fn unfenced(
+        &self,
+        (earlier, offset): (Conflict, usize),
+        kind: Kind,
         proxy: Proxy,
         home: Home,
-        ranges: impl Iterator<Item = Range<usize>>,
         lane: usize,
-    ) -> Checked {
-        let claims = self.key_of(home).and_then(|key| self.grid.claims.get(&key));
-        let find = |it: &Claims| {
-            it.stamps.find_unfenced(ranges, proxy, &self.grid.fences, &self.observer(lane))
-        };
-        let Some((write, offset)) = claims.and_then(find) else { return Ok(()) };
+    ) -> Finding {
         let help = match proxy {
             Proxy::AsyncShared => {
-                "put `fence.proxy.async.shared::cta` after the writes, and before the barrier that \
-                 follows them"
+                "put `fence.proxy.async.shared::cta` after the ordinary reads and writes, and before \
+                 the barrier or the arrival that follows them"
             }
-            Proxy::AsyncGlobal => "put `fence.proxy.async.global` between the write and this",
+            Proxy::AsyncGlobal => "put `fence.proxy.async.global` between that access and this",
             Proxy::TensorMapRelease => {
                 "publish an edited map with `tensormap.cp_fenceproxy` or \
                  `fence.proxy.tensormap::generic.release`, ordered before its use"
@@ -221,17 +252,17 @@ impl Executor<'_> {
                 "put `fence.proxy.tensormap::generic.acquire` between a map's publication and its use"
             }
         };
-        let message = format!("no proxy fence after the write at {}", self.describe(home, offset));
-        let written = self.grid.site(self.grid.point_of(write.site), write.thread, "writes here");
-        let action = "reads it through another proxy here";
-        Err(self
-            .finding(FindingKind::ProxyFence, message, lane, action)
-            .at(written)
+        let (theirs, ours) = (earlier.kind.effect.noun(), kind.effect.noun());
+        let message =
+            format!("no proxy fence after the {theirs} at {}", self.describe(home, offset));
+        let point = self.grid.point_of(earlier.site);
+        let action = format!("{ours}s it through another proxy here");
+        self.finding(FindingKind::ProxyFence, message, lane, &action)
+            .at(self.grid.site(point, earlier.thread, &format!("{theirs}s here")))
             .help(help)
-            .into())
     }
 
-    /// Hands what `lanes` have written or seen on to a proxy.
+    /// Hands what `lanes` have done or seen on to a proxy.
     pub fn proxy_fence(&mut self, proxy: Proxy, lanes: Mask) {
         if self.grid.has_proxies {
             let (epoch, mut view) = (self.epoch(lanes), Clock::default());

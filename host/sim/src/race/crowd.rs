@@ -18,6 +18,9 @@ struct Entry {
     site: SiteId,
     /// How many strong writes the word had had, this access included.
     version: u32,
+    /// The version that the last store made. A read observes the writes from there to `version`,
+    /// since updates continue observation order and a store does not.
+    stored: u32,
 }
 
 /// Accesses of one kind to the same bytes, oldest first. A new access can often pass them all at
@@ -37,6 +40,7 @@ struct Group {
 pub struct Crowd {
     groups: SmallVec<[Group; 1]>,
     version: u32,
+    stored: u32,
     releases: Vec<(Bytes, Released)>,
 }
 
@@ -111,8 +115,11 @@ impl Crowd {
         let kind = Kind { size: kind.scope.map_or(0, |_| kind.size), ..kind };
         if kind.scope.is_some() && kind.effect.writes() {
             self.version = self.version.saturating_add(1);
+            if kind.effect == Effect::Write {
+                self.stored = self.version;
+            }
         }
-        let entry = Entry { epoch, site, version: self.version };
+        let entry = Entry { epoch, site, version: self.version, stored: self.stored };
         match self.groups.iter_mut().find(|group| group.kind == kind && group.bytes == bytes) {
             Some(group) => group.push(entry, topology),
             None => self.groups.push(Group {
@@ -154,29 +161,47 @@ impl Crowd {
         knows: impl Fn(Epoch) -> Mask,
     ) -> impl Iterator<Item = Entry> {
         let is_strong_write = group.kind.scope.is_some() && group.kind.effect.writes();
-        let mut observed = None;
+        let mut observed: Option<(u32, u32)> = None;
         group.entries.iter().rev().filter_map(move |&entry| {
             let lanes = entry.epoch.lanes & !knows(entry.epoch);
-            let is_ordered = lanes == 0
-                || is_strong_write
-                    && entry.version
-                        <= *observed.get_or_insert_with(|| self.observed(group, &knows));
+            let mut is_observed = || {
+                observed.take_if(|(stored, _)| *stored != entry.stored);
+                let newest = || (entry.stored, self.observed(group, entry.stored, &knows));
+                entry.version <= observed.get_or_insert_with(newest).1
+            };
+            let is_ordered = lanes == 0 || is_strong_write && is_observed();
             (!is_ordered).then_some(Entry { epoch: Epoch { lanes, ..entry.epoch }, ..entry })
         })
     }
 
-    /// The newest version that a strong read has seen, of the reads that have happened before. A
-    /// write precedes whatever follows a read that observes it, with no acquire needed.
-    fn observed(&self, written: &Group, knows: impl Fn(Epoch) -> Mask) -> u32 {
+    /// The newest version from the store `stored` to the next that a strong read has seen, of the
+    /// reads that have happened before. A write precedes whatever follows a read that observes it,
+    /// with no acquire needed.
+    fn observed(&self, written: &Group, stored: u32, knows: impl Fn(Epoch) -> Mask) -> u32 {
         let readers = self.groups.iter().filter(|group| {
             let Kind { effect, scope, .. } = group.kind;
             scope.is_some() && effect.observes() && group.bytes & written.bytes != 0
         });
-        let newest = |group: &Group| {
-            let known = group.entries.iter().rev().find(|entry| knows(entry.epoch) != 0);
-            known.map(|entry| entry.version)
+        let newest = |Group { entries, .. }: &Group| {
+            let up_to_it = &entries[..entries.partition_point(|entry| entry.stored <= stored)];
+            let mut of_it = up_to_it.iter().rev().take_while(|entry| entry.stored == stored);
+            of_it.find(|entry| knows(entry.epoch) != 0).map(|entry| entry.version)
         };
         readers.filter_map(newest).max().unwrap_or(0)
+    }
+
+    /// An access to these bytes of which `knows` lacks some lane.
+    pub fn find_unknown(
+        &self,
+        bytes: Bytes,
+        mut knows: impl FnMut(Epoch) -> Mask,
+    ) -> Option<Conflict> {
+        self.groups.iter().filter(|group| group.bytes & bytes != 0).find_map(|group| {
+            group.entries.iter().rev().find_map(|&entry| {
+                let epoch = Epoch { lanes: entry.epoch.lanes & !knows(entry.epoch), ..entry.epoch };
+                (epoch.lanes != 0).then(|| group.conflict(Hazard::Race, Entry { epoch, ..entry }))
+            })
+        })
     }
 }
 
@@ -210,7 +235,8 @@ impl Group {
     }
 
     /// Keeps the last access of each thread, and only the last of the sealed ones. A thread's first
-    /// strong read of the present version stays too, since more can be ordered after it.
+    /// strong read of the present version stays too, since more can be ordered after it, and so does
+    /// its last read of each store, which no later read stands in for.
     fn compact(&mut self, version: u32, topology: &Topology) {
         fn unseen(seen: &mut FxHashMap<WarpId, Mask>, epoch: Epoch) -> Mask {
             let lanes = seen.entry(epoch.warp).or_default();
@@ -226,8 +252,12 @@ impl Group {
             }
             seen.clear();
         }
-        let mut has_sealed = false;
+        let (mut has_sealed, mut stored) = (false, None);
+        let observes = self.kind.scope.is_some() && self.kind.effect.observes();
         for (entry, first_readers) in self.entries.iter_mut().zip(first_readers).rev() {
+            if observes && stored.replace(entry.stored) != Some(entry.stored) {
+                seen = FxHashMap::default();
+            }
             if !topology.is_sealed(entry.epoch.warp, entry.epoch.time) {
                 entry.epoch.lanes = unseen(&mut seen, entry.epoch) | first_readers;
             } else if std::mem::replace(&mut has_sealed, true) {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::crowd::Crowd;
 use super::order::Released;
-use super::{Access, Conflict, Effect, Epoch, Kind, Observer, ThreadId, Time};
+use super::{Access, Conflict, Effect, Epoch, Hazard, Kind, Observer, SiteId, ThreadId, Time};
 use crate::lanes::Mask;
 
 const PAGE_WORDS: usize = 256;
@@ -32,6 +32,14 @@ impl Record {
 
     fn writes(self) -> bool {
         self.tag & Self::WRITES != 0
+    }
+
+    fn site(self) -> SiteId {
+        self.tag >> Self::SITE_SHIFT
+    }
+
+    fn kind(self) -> Kind {
+        Kind::weak(if self.writes() { Effect::Write } else { Effect::Read })
     }
 
     fn epoch(self) -> Epoch {
@@ -114,6 +122,14 @@ fn bytes_of(offset: usize, size: u8) -> Bytes {
     ((1 << size.min(4)) - 1) << (offset % 4)
 }
 
+/// Each word that a range touches, with the first of its bytes there, and all of them.
+fn words_of(range: Range<usize>) -> impl Iterator<Item = (usize, usize, Bytes)> {
+    (range.start / 4..range.end.div_ceil(4)).map(move |word| {
+        let (first, end) = (range.start.max(word * 4), range.end.min(word * 4 + 4));
+        (word, first, bytes_of(first, (end - first) as u8))
+    })
+}
+
 impl History {
     /// Checks one aligned element against earlier accesses, and records it.
     #[inline(always)]
@@ -155,11 +171,9 @@ impl History {
         access: &Access,
         observer: &Observer,
     ) -> Result<(), (Conflict, usize)> {
-        for word in range.start / 4..range.end.div_ceil(4) {
+        for (word, first, bytes) in words_of(range) {
             let Some(Some(page)) = self.pages.get(word / PAGE_WORDS) else { continue };
             let cell = page[word % PAGE_WORDS];
-            let (first, end) = (range.start.max(word * 4), range.end.min(word * 4 + 4));
-            let bytes = bytes_of(first, (end - first) as u8);
             let is_in_the_way = |record: &Record| {
                 record.bytes() & bytes != 0
                     && (record.writes() || access.kind.effect.writes())
@@ -181,6 +195,28 @@ impl History {
             }
         }
         Ok(())
+    }
+
+    /// An access in `range` of which `knows` lacks some lane, with its offset.
+    pub fn find_unknown(
+        &self,
+        range: Range<usize>,
+        mut knows: impl FnMut(Epoch) -> Mask,
+    ) -> Option<(Conflict, usize)> {
+        words_of(range).find_map(|(word, first, bytes)| {
+            let cell = self.pages.get(word / PAGE_WORDS)?.as_ref()?[word % PAGE_WORDS];
+            let conflict = match cell.crowd() {
+                Some(index) => self.crowds[index].find_unknown(bytes, &mut knows)?,
+                None => {
+                    let is_unknown =
+                        |it: &Record| it.bytes() & bytes != 0 && knows(it.epoch()) == 0;
+                    let record = cell.0.into_iter().rev().find(is_unknown)?;
+                    let (thread, site, kind) = (record.thread, record.site(), record.kind());
+                    Conflict { hazard: Hazard::Race, thread, site, kind }
+                }
+            };
+            Some((conflict, first))
+        })
     }
 
     /// Adds more lanes to a weak read that two of their warp have just made, with the same view.
@@ -256,9 +292,7 @@ impl History {
             self.crowds.len() - 1
         });
         for record in cell.0.into_iter().filter(|record| record.bytes() != 0) {
-            let effect = if record.writes() { Effect::Write } else { Effect::Read };
-            let (kind, site) =
-                (Kind { effect, scope: None, size: 0 }, record.tag >> Record::SITE_SHIFT);
+            let (kind, site) = (record.kind(), record.site());
             self.crowds[index].add(kind, record.bytes(), record.epoch(), site, observer.topology);
         }
         *self.cell(word) = Cell::crowded(index);

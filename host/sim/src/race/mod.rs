@@ -13,8 +13,6 @@
 //! Departures from the model:
 //! - `fence.sc` orders as `fence.acq_rel` does. The order among such fences is an accident of the
 //!   schedule, and counting it would hide races.
-//! - A strong read observes every earlier strong write to its word, even across a plain overwrite.
-//!   That can hide a race which another schedule shows.
 //! - A relaxed read joins an acquire pattern through a later fence, but not through a later
 //!   acquiring read of a newer write.
 
@@ -32,7 +30,7 @@ pub use completion::{Completion, Queue, Witnesses};
 pub use flight::{Flight, Flights};
 pub use history::History;
 pub use order::{Ordering, Released, WarpOrder};
-pub use proxy::{Fences, Proxy, Stamp, Stamps};
+pub use proxy::{Fenced, Fences, Proxy, Stamp, Stamps};
 
 use crate::lanes::Mask;
 

@@ -1,6 +1,6 @@
-//! Whether a proxy fence lies between an ordinary write and a read through another proxy.
+//! Whether a proxy fence lies between an ordinary access and a conflicting one through another proxy.
 //!
-//! The fence may be anywhere on the way: it is ordered after the write, and the read after it.
+//! The fence may be anywhere on the way: it is ordered after the first, and the second after it.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -14,7 +14,7 @@ use crate::lanes::Mask;
 /// A warp's older fences of one kind count as known to everybody.
 const RECENT_FENCES: usize = 64;
 
-/// What a fence hands ordinary writes on to.
+/// What a fence hands ordinary accesses on to.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Proxy {
     AsyncShared,
@@ -51,24 +51,41 @@ impl Stamps {
         }
     }
 
-    /// A write in `ranges` that no fence hands on to the observer, with its offset.
+    /// A write in `ranges` that no fence hands on, with its offset.
     pub fn find_unfenced(
         &self,
         ranges: impl Iterator<Item = Range<usize>>,
-        proxy: Proxy,
-        fences: &Fences,
-        observer: &Observer,
+        fenced: &mut Fenced,
     ) -> Option<(Stamp, usize)> {
-        let mut covered: Option<(u32, Clock)> = None;
         ranges.flat_map(words).find_map(|word| {
             let stamp = *self.0.get(word).filter(|stamp| stamp.time != 0)?;
             let (warp, lanes) = (stamp.thread.warp(), 1 << stamp.thread.lane());
-            covered.take_if(|(block, _)| *block != warp.block());
-            let (_, clock) = covered.get_or_insert_with(|| {
-                (warp.block(), fences.covered(warp.block(), proxy, observer))
-            });
-            (clock.knows(Epoch { warp, lanes, time: stamp.time }) == 0).then_some((stamp, word * 4))
+            (fenced.knows(Epoch { warp, lanes, time: stamp.time }) == 0)
+                .then_some((stamp, word * 4))
         })
+    }
+}
+
+/// The accesses that fences have handed on to one proxy, as one observer sees it.
+pub struct Fenced<'a> {
+    fences: &'a Fences,
+    proxy: Proxy,
+    observer: &'a Observer<'a>,
+    /// The block that was last asked about, and the answer.
+    last: Option<(u32, Clock)>,
+}
+
+impl<'a> Fenced<'a> {
+    pub fn new(fences: &'a Fences, proxy: Proxy, observer: &'a Observer<'a>) -> Self {
+        Self { fences, proxy, observer, last: None }
+    }
+
+    /// The lanes of `epoch` whose accesses are among them.
+    pub fn knows(&mut self, epoch: Epoch) -> Mask {
+        let block = epoch.warp.block();
+        self.last.take_if(|(last, _)| *last != block);
+        let covered = || (block, self.fences.covered(block, self.proxy, self.observer));
+        self.last.get_or_insert_with(covered).1.knows(epoch)
     }
 }
 

@@ -126,6 +126,49 @@ fn a_proxy_fence_lies_between_the_write_and_the_copy() {
     }
 }
 
+#[test]
+fn a_proxy_fence_lies_between_any_access_and_a_copy_over_it() {
+    let (fence, arrive) =
+        ("fence.proxy.async.shared::cta;", "mbarrier.arrive.shared.b64 _, [empty];");
+    let small_copy = "cp.async.ca.shared.global [tile], [%g+64], 4; cp.async.wait_all;";
+    for touch in [
+        "ld.shared.u32 %z, [tile+12];",
+        "ld.volatile.shared.u8 %z, [tile+1];",
+        "st.shared.u32 [tile], 1;",
+        "red.shared.add.u32 [tile+4], 1;",
+        small_copy,
+    ] {
+        for (consumer, producer, fault) in [
+            (format!("{touch} {fence} {arrive}"), "", None),
+            (format!("{touch} {arrive}"), fence, None),
+            (format!("{touch} {arrive}"), "", Some(ProxyFence)),
+            (format!("{fence} {touch} {arrive}"), "", Some(ProxyFence)),
+            (format!("{touch} {arrive} {fence}"), "", Some(ProxyFence)),
+            (format!("ld.shared.u32 %z, [tile+16]; {arrive}"), "", None),
+        ] {
+            let (emptied, filled) = (wait("", "empty", 0), wait("", "full", 0));
+            let body = format!(
+                "@%q bra produce; {consumer} ret; produce: {emptied} {producer} {} {filled}",
+                load(16)
+            );
+            judge(with_barriers(1, 2, &body), fault);
+        }
+    }
+}
+
+#[test]
+fn every_reader_needs_the_fence() {
+    for (fencers, fault) in [(64, None), (63, Some(ProxyFence))] {
+        let body = format!(
+            "ld.shared.u32 %z, [tile]; setp.lt.u32 %p, %t, {fencers}; @%p fence.proxy.async; bar.sync 0;
+             @!%q ret; {} {}",
+            load(16),
+            wait("", "full", 0)
+        );
+        judge(with_barriers(1, 64, &body), fault);
+    }
+}
+
 /// Block 1 reads its tile and tells block 0, whose arrival has only the block's scope.
 #[test]
 fn a_refill_needs_the_readers_arrival_but_no_wider_scope() {
@@ -138,7 +181,7 @@ fn a_refill_needs_the_readers_arrival_but_no_wider_scope() {
         let body = format!(
             "setp.eq.u32 %q, %b, 0; @%q bra produce;
              mbarrier.arrive.expect_tx.shared.b64 _, [full], 16; ld.shared.u32 %z, [tile];
-             mapa.shared::cluster.u32 %y, empty, 0; mbarrier.arrive.shared::cluster.b64 _, [%y];
+             fence.proxy.async; mapa.shared::cluster.u32 %y, empty, 0; mbarrier.arrive.shared::cluster.b64 _, [%y];
              {} bra end;
              produce: {} {action} end: {CLUSTER_SYNC}",
             wait("", "full", 0),
@@ -200,6 +243,7 @@ fn misuse_is_reported() {
         (format!("{LOAD}.multicast::cluster [tile], [%g], 16, [full], 2;"), OutOfBounds),
         ("cp.async.ca.shared.global [tile], [%g], 4, 5;".to_owned(), InvalidAccess),
         ("cp.async.ca.shared.global [tile], [%g+4], 8;".to_owned(), Misaligned),
+        ("cp.async.ca.shared.global [tile], [%g+4], 8, 0;".to_owned(), Misaligned),
         (format!("{tensor} [tile], [%g, {{0}}], [full];"), InvalidAccess),
         (format!("st.global.u32 [%g], 1; {tensor} [tile], [%g, {{0}}], [full];"), ProxyFence),
     ] {

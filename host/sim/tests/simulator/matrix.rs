@@ -106,3 +106,15 @@ fn factors_are_read_in_the_background() {
     steps(&[FENCE, MULTIPLY, COMMIT, "bar.sync 0;", OVERWRITE, WAIT]).finds(InFlight);
     warpgroup(128, "", &[FENCE, MULTIPLY, COMMIT, WAIT]).finds(ProxyFence);
 }
+
+#[test]
+fn the_registers_of_a_are_read_in_the_background() {
+    let multiply = &MULTIPLY.replace("{1, 1, 1, 1}", "{%x, %x, %x, %x}");
+    let (set, change) = ("mov.u32 %x, 1;", "mov.u32 %x, 2;");
+    steps(&[set, FENCE, multiply, COMMIT, WAIT, change, FENCE, multiply, COMMIT, WAIT]).passes();
+    steps(&[set, FENCE, multiply, COMMIT, set, FENCE, multiply, COMMIT, WAIT]).passes();
+    steps(&[set, FENCE, multiply, COMMIT, change, WAIT]).finds(InFlight);
+    let all_but_one = "wgmma.wait_group.sync.aligned 1;";
+    steps(&[set, FENCE, multiply, COMMIT, all_but_one, change, FENCE, multiply, COMMIT, WAIT])
+        .finds(InFlight);
+}

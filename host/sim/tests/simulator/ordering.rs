@@ -156,6 +156,27 @@ fn red_never_acquires() {
 }
 
 #[test]
+fn a_read_observes_a_write_through_updates_but_not_through_a_later_store() {
+    let signal = |word: u32| format!("st.relaxed.gpu.u32 [%g+{word}], 1;");
+    let after = |word: u32| wait(&format!("ld.relaxed.gpu.u32 %x, [%g+{word}]"), 1);
+    let first = format!("st.relaxed.gpu.u32 [%g], 1; {}", signal(4));
+    let last = after(8) + &wait("ld.relaxed.gpu.u32 %x, [%g]", 2) + "st.u32 [%g], 3;";
+    for (second, orders) in [("red.add.u32 [%g], 1;", true), ("st.relaxed.gpu.u32 [%g], 2;", false)]
+    {
+        blocks(&[&first, &(after(4) + second + &signal(8)), &last]).is_ordered(orders);
+    }
+}
+
+#[test]
+fn a_read_of_each_store_is_remembered_through_a_long_poll() {
+    let read = "ld.relaxed.gpu.u32 %x, [%g]";
+    let poll = |value| wait(read, value) + &format!("{read}; fence.sc.cta;").repeat(200);
+    let second = wait("ld.relaxed.gpu.u32 %x, [%g+4]", 1) + "st.relaxed.gpu.u32 [%g], 2;";
+    let last = poll(1) + "st.relaxed.gpu.u32 [%g+4], 1;" + &poll(2) + "st.u32 [%g], 3;";
+    blocks(&["st.relaxed.gpu.u32 [%g], 1;", &second, &last]).gives(&[3]);
+}
+
+#[test]
 fn a_barrier_extends_a_release_to_the_whole_block() {
     for (barrier, orders) in [("bar.sync 0;", true), ("", false)] {
         let is_thread = |thread| format!("setp.eq.u32 %p, %t, {thread}; @%p");

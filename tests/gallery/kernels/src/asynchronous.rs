@@ -1,6 +1,6 @@
 //! Asynchronous copies that are not waited for, not fenced, or miscounted.
 
-use ptxkit::pipeline::{Mbarrier, bulk, copy};
+use ptxkit::pipeline::{Mbarrier, Ring, Roles, bulk, copy};
 use ptxkit::prelude::*;
 use ptxkit::tensor::Tile;
 
@@ -115,6 +115,34 @@ pub fn source_reused_too_soon<const FIXED: bool>(block: Block<64>, out: Global<[
         block.sync();
     }
     bulk::wait_read::<0>();
+}
+
+case!(refill_overtakes_reads, gives(64, |_| 2));
+/// An arrival does not wait for the loads before it, so the next copy can land first.
+#[kernel(instances(<false>, <true>))]
+pub fn refill_overtakes_reads<const FIXED: bool>(
+    block: Block<96>,
+    out: Global<[u32]>,
+    zeros: &[u32],
+) {
+    let roles = Roles { producer_threads: 1, consumer_warps: 2 };
+    let (mut producer, mut consumer) = unsafe { shared!(Ring<[u32; 64], 1>).init(block, roles) };
+    let mut sum = 0;
+    for _ in 0..out.len() / 32 {
+        if block.rank() < 64 {
+            let stage = consumer.wait();
+            sum += unsafe { stage.data().at(block.rank()).read() } + 1; //~ proxy-fence
+            if FIXED {
+                stage.release(block.warp());
+            } else {
+                unsafe { stage.release_unfenced(block.warp()) };
+            }
+            unsafe { out.at(block.rank()).write(sum) };
+        } else if block.warp().elect() {
+            let stage = producer.acquire();
+            unsafe { bulk::load(stage.data().as_slice(), &zeros[..64], stage.signal()) }; //~ proxy-fence
+        }
+    }
 }
 
 case!(too_many_bytes_expected, gives(32, |_| 1).may_hang());

@@ -61,8 +61,12 @@ impl Operation for Copy {
             });
         }
         let to = executor.addresses(&self.to, lanes);
-        // A source of no bytes may be anywhere.
-        let from = executor.addresses(&self.from, lanes::select(&lengths, |length| length > 0));
+        // A source of no bytes need not be allocated. Unless it is ignored, it must still be aligned.
+        let sources = match self.source {
+            Length::Unless(_) => lanes::select(&lengths, |length| length > 0),
+            _ => lanes,
+        };
+        let from = executor.addresses(&self.from, sources);
         let mut data = Region::from_bytes(vec![0; bytes as usize]);
         for lane in lanes::each(lanes) {
             let length = lengths[lane] as u32;
@@ -85,6 +89,12 @@ impl Operation for Copy {
                 )?;
                 executor.claim(&transfer, source, Kind::weak(Effect::Read))?;
                 data.copy(0, executor.region(source.home), source.range());
+            } else if lanes::contains(sources, lane) && !from[lane].is_multiple_of(bytes.into()) {
+                let message =
+                    format!("the empty source of a `cp.async` is not aligned to {bytes} bytes");
+                return Err(executor
+                    .finding(FindingKind::Misaligned, message, lane, "copies here")
+                    .into());
             }
             let target =
                 executor.span(self.to.space, to[lane], (bytes, bytes), Effect::Write, lane)?;

@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 use super::WARP;
 use super::fragment::Register;
 use crate::FindingKind;
+use crate::decode::Source;
 use crate::lanes::Lanes;
 use crate::machine::{AsyncRead, Checked, Executor, Point};
 use crate::poison::Poison;
@@ -30,6 +31,15 @@ struct Issue {
     read: AsyncRead,
 }
 
+/// A register of A, which its `wgmma` may still be reading.
+struct Held {
+    /// How many `wgmma`s came before that one.
+    earlier: u64,
+    point: Point,
+    slot: usize,
+    values: Lanes,
+}
+
 #[derive(Default)]
 struct Flight {
     has_fenced: bool,
@@ -38,6 +48,7 @@ struct Flight {
     groups: VecDeque<u64>,
     /// Those of the latest `wgmma`s, which it has not waited for.
     reads: VecDeque<AsyncRead>,
+    held: Vec<Held>,
     tickets: u64,
     /// By ticket: how many `wgmma`s came before its own, and the result.
     results: FxHashMap<u64, (u64, Register)>,
@@ -99,6 +110,7 @@ pub fn issue(executor: &mut Executor, operands: [u64; 3]) -> Checked<AsyncRead> 
         let help = "put `wgmma.fence` before it, and after any other use of its registers";
         return Err(misuse(executor, "the first `wgmma` has no fence before it", help).into());
     }
+    check_held(executor)?;
     let (point, thread) = (executor.point, executor.warp.id.thread(0));
     let number = flight(executor).issued;
     flight(executor).issued += 1;
@@ -127,6 +139,40 @@ pub fn issue(executor: &mut Executor, operands: [u64; 3]) -> Checked<AsyncRead> 
     let other = executor.grid.site(first.point, first.thread, "is here");
     let help = "all 128 threads must run the same instruction, with the same descriptors";
     Err(executor.finding(kind, message, 0, "is here").at(other).help(help).into())
+}
+
+/// Notes the registers of A for the `wgmma` just issued. With checks off, none is.
+pub fn hold(executor: &mut Executor, sources: &[Source]) {
+    for &source in sources {
+        if let (Source::Register(register), true) = (source, executor.grid.checks) {
+            let (slot, values, point) =
+                (executor.slot(register), *executor.value(source), executor.point);
+            let flight = flight(executor);
+            flight.held.retain(|held| held.slot != slot);
+            flight.held.push(Held { earlier: flight.issued - 1, point, slot, values });
+        }
+    }
+}
+
+/// A compiler may copy a value into such a register again, so only a change counts.
+fn check_held(executor: &mut Executor) -> Checked {
+    let held = std::mem::take(&mut flight(executor).held);
+    if let Some(changed) = held.iter().find(|it| *executor.warp.registers.get(it.slot) != it.values)
+    {
+        let message = "the registers of A have changed while a `wgmma` may be reading them";
+        let reader = executor.grid.site(
+            changed.point,
+            executor.warp.id.thread(0),
+            "starts to read them here",
+        );
+        let help =
+            "wait for that `wgmma` before its registers get the next A, as in a loop's next turn";
+        let finding =
+            executor.finding(FindingKind::InFlight, message, 0, "has changed them by here");
+        return Err(finding.at(reader).help(help).into());
+    }
+    flight(executor).held = held;
+    Ok(())
 }
 
 /// Replaces the tickets among an accumulator's registers with their results.
@@ -168,9 +214,11 @@ pub fn can_land(executor: &mut Executor, pending: usize) -> bool {
 }
 
 /// Ends all groups but the latest `pending`.
-pub fn land(executor: &mut Executor, pending: usize) {
+pub fn land(executor: &mut Executor, pending: usize) -> Checked {
+    check_held(executor)?;
     let flight = flight(executor);
     let count = awaited(flight, pending);
+    flight.held.retain(|held| held.earlier >= count);
     flight.groups.drain(..flight.groups.len().saturating_sub(pending));
     let landed: FxHashMap<u64, (u64, Register)> =
         flight.results.extract_if(|_, (earlier, _)| *earlier < count).collect();
@@ -185,4 +233,5 @@ pub fn land(executor: &mut Executor, pending: usize) {
             result.poisons.iter().for_each(|&(lane, poison)| registers.taint(slot, lane, poison));
         }
     }
+    Ok(())
 }

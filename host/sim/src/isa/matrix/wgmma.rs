@@ -65,7 +65,7 @@ pub fn decode_multiply(decoder: &mut Decoder) -> Decoded {
     }
     let mut factor = |operand: &Operand, layout: Layout, is_a: bool| -> Decoded<Factor> {
         let place = if is_a && decoder.part_count(operand)? > 1 {
-            Place::Registers(layout.sources(decoder, operand)?)
+            Place::Registers(decoder.lasting(|decoder| layout.sources(decoder, operand))?)
         } else {
             let is_transposed = a.bits() == 16 && take_flag(decoder, &mut immediates, [0, 1])?;
             Place::Shared { descriptor: decoder.source(operand, Scalar::B64)?, is_transposed }
@@ -144,6 +144,9 @@ impl Operation for Multiply {
         let (left, right) = (a.descriptor(executor)?, b.descriptor(executor)?);
         let scale_d = uniform(executor, self.scale_d)?;
         let read = flight::issue(executor, [left, right, scale_d])?;
+        if let Place::Registers(sources) = &a.place {
+            flight::hold(executor, sources);
+        }
 
         let first_row = executor.warp.id.index() % 4 * 16;
         let (a, b) =
@@ -201,7 +204,7 @@ impl Operation for Order {
         match *self {
             Self::Fence => flight::fence(executor),
             Self::Commit => flight::commit(executor),
-            Self::Wait { pending } => flight::land(executor, pending),
+            Self::Wait { pending } => flight::land(executor, pending)?,
         }
         Ok(Flow::Next)
     }
