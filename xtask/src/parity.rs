@@ -58,6 +58,8 @@ fn measure_twins(cuda: &Cuda, source: &Path, folder: &Path, arch: Arch) -> Resul
         eprintln!("Building the twins in {name}.cu for {arch}");
         let flags = ["-O3", "-std=c++17", "-DNDEBUG", "-ptx", &format!("-arch={arch}"), "-o"];
         output_of(cuda.command("nvcc").args(flags).arg(&ptx).arg(source))?;
+        // Our kernels fix their blocks' size, from which ptxas gains. The twins get the same.
+        fs::write(&ptx, fs::read_to_string(&ptx)?.replace(".maxntid", ".reqntid"))?;
     }
     measure(cuda, &ptx, arch)
 }

@@ -1,4 +1,4 @@
-//! Reductions and scans, beside CUB's.
+//! Reductions and scans, beside the shortest C++.
 
 use ptxkit::prelude::*;
 
@@ -7,7 +7,8 @@ in_place! { |block, value, operand|
     warp_sum_f32: f32 = block.warp().reduce(value, Sum);
     warp_sum_u64: u64 = block.warp().reduce(value, Sum);
     warp_max_f32: f32 = block.warp().reduce(value, Max);
-    warp_sum_of_8: f32 = block.warp().tile::<8>().reduce(value, Sum);
+    warp_sum_of_8: f32 = block.warp().segment::<8>().reduce(value, Sum);
+    warp_sum_of_tile: f32 = block.warp().tile::<8>().reduce(value, Sum);
     warp_reduce_closure: u32 = block.warp().reduce(value, |a: u32, b: u32| a * 3 + b);
     warp_inclusive_u32: u32 = block.warp().inclusive_scan(value, Sum);
     warp_inclusive_f32: f32 = block.warp().inclusive_scan(value, Sum);

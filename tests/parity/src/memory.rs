@@ -20,6 +20,21 @@ in_place! { |block, value, operand|
 }
 
 #[kernel]
+pub fn memory_packed_swap(
+    block: Block<256>,
+    left: Global<[Packed<f32>; 256]>,
+    right: Global<[Packed<f32>; 256]>,
+) {
+    let [left, right] = [left, right].map(|side| side.at(block.rank()));
+    // SAFETY: these kernels are only assembled.
+    unsafe {
+        let values = [left.read(), right.read()];
+        left.write(values[1]);
+        right.write(values[0]);
+    }
+}
+
+#[kernel]
 pub fn memory_grid_stride(
     block: Block<256>,
     input: ReadOnly<[Packed<u32>]>,

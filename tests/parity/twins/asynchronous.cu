@@ -2,20 +2,22 @@
 #include <cuda.h>
 #include <cuda_pipeline.h>
 
-#include <cuda/barrier>
 #include <cuda/ptx>
 
 #include "twin.cuh"
 
-#pragma nv_diag_suppress static_var_with_dynamic_init
-
 TWIN(128) async_barrier(uint32_t* data) {
     __shared__ uint32_t tile[128];
-    __shared__ cuda::barrier<cuda::thread_scope_block> barrier;
-    if (threadIdx.x == 0) init(&barrier, 128);
+    __shared__ uint64_t barrier;
+    if (threadIdx.x == 0) cuda::ptx::mbarrier_init(&barrier, 128);
     __syncthreads();
     tile[threadIdx.x] = data[threadIdx.x];
-    barrier.arrive_and_wait();
+    cuda::ptx::mbarrier_arrive(&barrier);
+#if __CUDA_ARCH__ >= 900
+    while (!cuda::ptx::mbarrier_try_wait_parity(&barrier, 0)) {}
+#else
+    while (!cuda::ptx::mbarrier_test_wait_parity(&barrier, 0)) {}
+#endif
     data[threadIdx.x] = tile[threadIdx.x ^ 127];
 }
 
@@ -142,6 +144,7 @@ TWIN(64) async_ring(const __grid_constant__ CUtensorMap from, uint32_t steps, ui
         for (uint32_t step = 0; step < steps; ++step, advance()) {
             wait(&ring.full[stage], parity);
             sum += ring.tiles[stage][threadIdx.x];
+            ptx::fence_proxy_async(ptx::space_shared);
             __syncwarp();
             if (ptx::get_sreg_laneid() == 0) ptx::mbarrier_arrive(&ring.empty[stage]);
         }

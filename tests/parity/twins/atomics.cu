@@ -2,7 +2,6 @@
 
 #include <cuda/atomic>
 #include <cuda/ptx>
-#include <cuda_fp16.h>
 
 #include "twin.cuh"
 
@@ -30,13 +29,24 @@ __device__ unsigned in_shared(unsigned value) {
   return atomicMax_block(&words[value % 256], value);
 }
 
+// CUDA's own functions for these two take a generic address, and test it at run time.
+__device__ uint64_t add_acq_rel(uint64_t* word, uint64_t value) {
+  asm volatile("atom.acq_rel.gpu.global.add.u64 %0, [%1], %0;" : "+l"(value) : "l"(word) : "memory");
+  return value;
+}
+
+__device__ unsigned add_halves(unsigned* word, unsigned value) {
+  asm volatile("atom.relaxed.gpu.global.add.noftz.f16x2 %0, [%1], %0;" : "+r"(value) : "l"(word) : "memory");
+  return value;
+}
+
 ON_A_WORD(atomic_load_acquire, unsigned, value + scoped(word).load(cuda::memory_order_acquire))
 ON_A_WORD(atomic_store_release, unsigned, scoped(word).store(value, cuda::memory_order_release), 0)
 ON_A_WORD(atomic_load_seq_cst, uint64_t, value + scoped(word).load())
 ON_A_WORD(atomic_add, unsigned, atomicAdd(word, value))
-ON_A_WORD(atomic_add_acq_rel, uint64_t, scoped(word).fetch_add(value, cuda::memory_order_acq_rel))
+ON_A_WORD(atomic_add_acq_rel, uint64_t, add_acq_rel(word, value))
 ON_A_WORD(atomic_add_f32, float, atomicAdd(word, value))
-ON_A_WORD(atomic_add_halves, __half2, atomicAdd(word, value))
+ON_A_WORD(atomic_add_halves, unsigned, add_halves(word, value))
 ON_A_WORD(atomic_sub, int, atomicSub(word, value))
 ON_A_WORD(atomic_max, long long, atomicMax(word, value))
 ON_A_WORD(atomic_or_without_result, unsigned, atomicOr(word, value), 0)

@@ -1,25 +1,48 @@
-// CUB's reductions and scans. Like ours, each gives its result to every thread, and leaves its
-// shared memory ready for the next call.
+// Reductions and scans. Like ours, each gives its result to every thread, and leaves its shared memory
+// ready for the next call. They are CUB's where that is no longer than plain C++.
 
-#include <cub/block/block_reduce.cuh>
 #include <cub/block/block_scan.cuh>
-#include <cub/warp/warp_reduce.cuh>
 #include <cub/warp/warp_scan.cuh>
+#include <cuda/ptx>
 
 #include "twin.cuh"
 
-template <int WIDTH = 32, class T, class Operator>
-__device__ T warp_reduce(T value, Operator combine) {
-  typename cub::WarpReduce<T, WIDTH>::TempStorage none;
-  T total = cub::WarpReduce<T, WIDTH>(none).Reduce(value, combine);
-  return cub::ShuffleIndex<WIDTH>(total, 0, cub::WarpMask<WIDTH>(cuda::ptx::get_sreg_laneid() / WIDTH));
+template <class T, class Operator>
+__device__ T inclusive(T value, Operator combine) {
+#pragma unroll
+  for (int distance = 1; distance < 32; distance *= 2) {
+    bool exists;
+    const T earlier = cuda::ptx::shfl_sync_up(value, exists, distance, 0, ~0u);
+    if (exists) value = combine(earlier, value);
+  }
+  return value;
 }
 
-// `redux` gives every lane the sum already.
-__device__ unsigned warp_sum(unsigned value) {
-  cub::WarpReduce<unsigned>::TempStorage none;
-  return cub::WarpReduce<unsigned>(none).Sum(value);
+// A lane with none that far below it gets its own value, which a maximum does not mind.
+__device__ int exclusive_max(int value, int initial) {
+#pragma unroll
+  for (int distance = 1; distance < 32; distance *= 2) value = max(value, __shfl_up_sync(~0u, value, distance));
+  bool exists;
+  const int lower = cuda::ptx::shfl_sync_up(value, exists, 1, 0, ~0u);
+  return exists ? max(initial, lower) : initial;
 }
+
+template <int WIDTH = 32, class T, class Operator>
+__device__ T butterfly(T value, Operator combine, unsigned members = ~0u) {
+#pragma unroll
+  for (int bit = 1; bit < WIDTH; bit *= 2) value = combine(value, __shfl_xor_sync(members, value, bit, WIDTH));
+  return value;
+}
+
+__device__ unsigned warp_sum(unsigned value) { return __reduce_add_sync(~0u, value); }
+
+template <class T>
+__device__ T warp_sum(T value) {
+  return butterfly(value, cuda::std::plus<>{});
+}
+
+// Tiles may take different paths, so each names only its own lanes.
+__device__ unsigned own_tile() { return 0xffu << (cuda::ptx::get_sreg_laneid() & 24); }
 
 template <class T, class Call>
 __device__ T warp_scan(T value, Call call) {
@@ -45,8 +68,14 @@ __device__ T then_sync(T value) {
 
 template <class T>
 __device__ T block_sum(T value) {
-  __shared__ typename cub::BlockReduce<T, 256>::TempStorage scratch;
-  return from_first_thread(cub::BlockReduce<T, 256>(scratch).Sum(value));
+  __shared__ alignas(16) T of_warps[8];
+  value = warp_sum(value);
+  if (threadIdx.x % 32 == 0) of_warps[threadIdx.x / 32] = value;
+  __syncthreads();
+  T total = of_warps[0];
+#pragma unroll
+  for (int warp = 1; warp < 8; ++warp) total += of_warps[warp];
+  return then_sync(total);
 }
 
 template <class T, class Call>
@@ -67,15 +96,16 @@ __device__ bool all_equal(unsigned value) {
 #define CALL(...) [=](auto& scan, auto& item) { scan.__VA_ARGS__; }
 
 IN_PLACE(warp_sum_u32, unsigned, warp_sum(value))
-IN_PLACE(warp_sum_f32, float, warp_reduce(value, cuda::std::plus<>{}))
-IN_PLACE(warp_sum_u64, uint64_t, warp_reduce(value, cuda::std::plus<>{}))
-IN_PLACE(warp_max_f32, float, warp_reduce(value, [](float a, float b) { return fmaxf(a, b); }))
-IN_PLACE(warp_sum_of_8, float, warp_reduce<8>(value, cuda::std::plus<>{}))
-IN_PLACE(warp_reduce_closure, unsigned, warp_reduce(value, [](unsigned a, unsigned b) { return a * 3 + b; }))
+IN_PLACE(warp_sum_f32, float, warp_sum(value))
+IN_PLACE(warp_sum_u64, uint64_t, warp_sum(value))
+IN_PLACE(warp_max_f32, float, butterfly(value, [](float a, float b) { return fmaxf(a, b); }))
+IN_PLACE(warp_sum_of_8, float, butterfly<8>(value, cuda::std::plus<>{}))
+IN_PLACE(warp_sum_of_tile, float, butterfly<8>(value, cuda::std::plus<>{}, own_tile()))
+IN_PLACE(warp_reduce_closure, unsigned, __shfl_sync(~0u, inclusive(value, [](unsigned a, unsigned b) { return a * 3 + b; }), 31))
 IN_PLACE(warp_inclusive_u32, unsigned, warp_scan(value, CALL(InclusiveSum(item, item))))
 IN_PLACE(warp_inclusive_f32, float, warp_scan(value, CALL(InclusiveSum(item, item))))
 IN_PLACE(warp_exclusive_u32, unsigned, warp_scan(value, CALL(ExclusiveSum(item, item))))
-IN_PLACE(warp_exclusive_max, int, warp_scan(value, CALL(ExclusiveScan(item, item, int(operand), cuda::maximum<>{}))))
+IN_PLACE(warp_exclusive_max, int, exclusive_max(value, operand))
 IN_PLACE(warp_match_any, uint64_t, __match_any_sync(~0u, value))
 IN_PLACE(warp_match_all, unsigned, all_equal(value))
 IN_PLACE(block_sum_u32, unsigned, block_sum(value))

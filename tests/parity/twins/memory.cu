@@ -22,6 +22,12 @@ IN_PLACE(memory_packed, float4, float4{value.x + 1, value.y + 1, value.z + 1, va
 IN_PLACE(memory_packed_shared, uint4, through_shared(value))
 IN_PLACE(memory_dynamic_shared, unsigned, through_dynamic_shared(value, operand))
 
+TWIN(256) memory_packed_swap(float4* left, float4* right) {
+  const float4 values[] = {left[threadIdx.x], right[threadIdx.x]};
+  left[threadIdx.x] = values[1];
+  right[threadIdx.x] = values[0];
+}
+
 TWIN(256) memory_grid_stride(const uint4* __restrict__ input, size_t len, unsigned* __restrict__ sums) {
   unsigned sum = 0;
   for (size_t index = size_t{blockIdx.x} * 256 + threadIdx.x; index < len; index += size_t{gridDim.x} * 256) {
