@@ -22,6 +22,8 @@ pub struct Rig {
     holders: HashMap<String, usize>,
     /// The architecture that the kernels were built for, such as `sm_80`.
     pub(crate) arch: String,
+    /// Changes the delays of the checks under load.
+    pub(crate) seed: u64,
 }
 
 impl Rig {
@@ -30,11 +32,14 @@ impl Rig {
         let mut holders = HashMap::new();
         for (index, ptx) in texts.iter().enumerate() {
             let headers = ptx.split(".entry ").skip(1).filter_map(|rest| rest.split_once('('));
-            holders.extend(headers.map(|(name, _)| (name.to_owned(), index)));
+            for (name, _) in headers {
+                let earlier = holders.insert(name.to_owned(), index);
+                assert!(earlier.is_none(), "two crates have a kernel `{name}`: rename one");
+            }
         }
         let kernels =
             texts.into_iter().map(|ptx| Kernels { ptx, module: OnceCell::new() }).collect();
-        Self { device, kernels, holders, arch: arch.to_owned() }
+        Self { device, kernels, holders, arch: arch.to_owned(), seed: 0 }
     }
 
     fn holder(&self, kernel: &str) -> Result<&Kernels, Error> {

@@ -8,6 +8,7 @@ use std::time::Duration;
 use ptxkit_build::{Arch, Builder, toolchain};
 use ptxkit_runner::Supervisor;
 use ptxkit_runner::protocol::{Job, Selection};
+use ptxkit_runner::record::Record;
 
 static PTX: LazyLock<String> = LazyLock::new(|| {
     toolchain::ensure_rust_src().unwrap();
@@ -17,27 +18,69 @@ static PTX: LazyLock<String> = LazyLock::new(|| {
 fn supervise(
     worker: &Path,
     ptx: Option<&str>,
-    selection: Selection,
-    patience: Duration,
+    change: impl FnOnce(&mut Supervisor),
 ) -> (anyhow::Result<bool>, String) {
     let folder = tempfile::Builder::new().prefix("a folder ").tempdir().unwrap();
     if let Some(ptx) = ptx {
         fs::write(folder.path().join("ptxkit-check-kernels.sm_80.ptx"), ptx).unwrap();
     }
-    let job = Job { ptx: folder.path().into(), arch: "sm_80".into(), seed: 0, done: 0, selection };
+    let (ptx, selection) = (folder.path().into(), Selection::default());
+    let job = Job { ptx, arch: "sm_80".into(), seed: 0, cuda: None, done: 0, selection };
+    let patience = Duration::from_secs(600);
+    let mut supervisor = Supervisor { worker: worker.into(), job, patience, record: None };
+    change(&mut supervisor);
     let mut report = Vec::new();
-    let outcome = Supervisor { worker: worker.into(), job, patience }.run(&mut report);
+    let outcome = supervisor.run(&mut report);
     (outcome, String::from_utf8(report).unwrap())
 }
 
+fn run_with(
+    ptx: Option<&str>,
+    filter: &str,
+    change: impl FnOnce(&mut Supervisor),
+) -> (anyhow::Result<bool>, String) {
+    supervise(env!("CARGO_BIN_EXE_check-simulator").as_ref(), ptx, |supervisor| {
+        supervisor.job.selection.filter = Some(filter.into());
+        change(supervisor);
+    })
+}
+
 fn run(ptx: Option<&str>, filter: &str, drill: bool) -> (anyhow::Result<bool>, String) {
-    let selection = Selection { filter: Some(filter.into()), drill };
-    supervise(
-        env!("CARGO_BIN_EXE_check-simulator").as_ref(),
-        ptx,
-        selection,
-        Duration::from_secs(600),
-    )
+    run_with(ptx, filter, |supervisor| supervisor.job.selection.drill = drill)
+}
+
+#[test]
+fn a_driver_that_is_too_old_for_a_group_skips_it() {
+    let version = PTX.lines().find(|line| line.starts_with(".version")).unwrap();
+    let newer = PTX.replace(version, ".version 8.7");
+    let on = |cuda| run_with(Some(&newer), "lanes::masks", |it| it.job.cuda = Some(cuda));
+    let (passed, report) = on(12040);
+    assert!(passed.unwrap() && report.contains("0 passed, 0 failed, 1 skipped"), "{report}");
+    assert!(report.contains("needs driver r570 (CUDA 12.8), and this one is for CUDA 12.4"));
+    assert!(on(12080).1.contains("1 passed"));
+}
+
+#[test]
+fn only_launches_by_checks_that_did_not_fail_are_recorded() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let recorded = |ptx: &str| {
+        run_with(Some(ptx), "lanes::masks", |it| it.record = Some(file.path().into())).0.unwrap();
+        Record::read(file.path()).unwrap().kernels.len()
+    };
+    assert_eq!(recorded(&PTX), 1);
+    assert_eq!(recorded(&PTX.replace("%lanemask_gt", "%lanemask_ge")), 0);
+}
+
+#[test]
+fn a_soak_keeps_to_its_group_and_ends_at_a_failure() {
+    let soak =
+        |filter, seconds| run_with(Some(&PTX), filter, |it| it.job.selection.soak = Some(seconds));
+    assert!(soak("lanes::", 1).0.unwrap_err().to_string().contains("in the group `load`"));
+    // This build lacks what the first needs, and this folder the kernels of the second.
+    let (passed, report) = soak("load::cluster::barrier", 1);
+    assert!(passed.unwrap() && report.contains("rounds, none failed"), "{report}");
+    let (passed, report) = soak("load::block::mbarrier", 1000);
+    assert!(!passed.unwrap() && report.contains("Of 1 rounds, the last one failed"), "{report}");
 }
 
 #[test]
@@ -99,6 +142,6 @@ fn bad_input_is_an_error_and_not_a_pass() {
 #[test]
 fn a_silent_worker_is_ended() {
     let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/silent_worker.sh");
-    let (outcome, _) = supervise(&script, None, Selection::default(), Duration::from_millis(50));
+    let (outcome, _) = supervise(&script, None, |it| it.patience = Duration::from_millis(50));
     assert!(outcome.unwrap_err().to_string().contains("no result within the time limit"));
 }

@@ -38,7 +38,7 @@ fn build_beside<T>(worker: Program, kernels: impl FnOnce() -> Result<T>) -> Resu
 fn prepare(worker: Program, arch: &str, options: &Options) -> Result<(PathBuf, PathBuf)> {
     let folder = project::scratch("checks")?;
     let (worker, _) = build_beside(worker, || {
-        write_ptx(arch.parse()?, &folder, options.selection.filter.as_deref(), SourceLines::Keep)
+        write_ptx(arch.parse()?, &folder, options.selection.kernel_filter(), SourceLines::Keep)
     })?;
     Ok((worker, folder))
 }
@@ -46,7 +46,7 @@ fn prepare(worker: Program, arch: &str, options: &Options) -> Result<(PathBuf, P
 pub fn on_gpu(options: Options) -> Result<bool> {
     let arch = options.arch_for_card()?;
     let (worker, ptx) = prepare(Program::GPU_WORKER, &arch, &options)?;
-    bundle::run_on_gpu(&worker, &ptx, arch, options.selection)
+    bundle::run_on_gpu(&worker, &ptx, arch, options)
 }
 
 pub fn bundle(options: &Options, folder: PathBuf) -> Result<()> {
@@ -55,7 +55,7 @@ pub fn bundle(options: &Options, folder: PathBuf) -> Result<()> {
             write_ptx(
                 arch.parse()?,
                 &folder,
-                options.selection.filter.as_deref(),
+                options.selection.kernel_filter(),
                 SourceLines::Drop,
             )?;
         }
@@ -84,6 +84,7 @@ pub fn verify(options: Options, seed: Option<u64>) -> Result<bool> {
     }
     let arch = options.arch.clone().unwrap_or_else(|| Arch::SM_90A.to_string());
     let (worker, ptx) = prepare(Program::SIMULATOR_WORKER, &arch, &options)?;
-    let job = Job { ptx, arch, seed: seed.unwrap_or(0), done: 0, selection: options.selection };
-    Supervisor { worker, job, patience: Duration::from_secs(600) }.run(&mut io::stdout())
+    let Options { selection, record, .. } = options;
+    let job = Job { ptx, arch, seed: seed.unwrap_or(0), cuda: None, done: 0, selection };
+    Supervisor { worker, job, patience: Duration::from_secs(600), record }.run(&mut io::stdout())
 }

@@ -1,10 +1,11 @@
 //! Works out how each instruction is tested, by looking for the device crate's forms in the PTX of
-//! the check kernels.
+//! the check kernels, and those kernels in the records of runs.
 //!
 //! `cargo run -p ptxkit-evidence` rewrites docs/instructions.md, and lists what no kernel has.
 
 mod declared;
 mod kernels;
+mod launches;
 mod page;
 mod required;
 mod shape;
@@ -12,7 +13,8 @@ mod shape;
 use std::path::Path;
 
 pub use declared::{Function, declared};
-pub use kernels::{Evidence, Found};
+pub use kernels::Found;
+pub use launches::{Contents, Launched, Place};
 pub use page::{page, unused};
 pub use required::absent;
 

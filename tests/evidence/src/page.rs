@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use anyhow::Result;
 use ptxkit_build::Arch;
 
 use crate::required::{CUDA_PTX, rows};
 use crate::shape::subject;
-use crate::{Evidence, Found, Function};
+use crate::{Contents, Found, Function, Place};
 
 /// The modifiers that belong to the name of a family, where they follow the mnemonic.
 const IN_NAME: [&str; 14] = [
@@ -45,20 +46,14 @@ struct Row<'a> {
     /// Those of the functions, as a number and a name.
     gates: BTreeSet<(u32, &'a str)>,
     functions: BTreeSet<&'a str>,
-    forms: BTreeMap<&'a str, Option<Evidence>>,
+    /// Whether each ran on a card, ran on the simulator, or is only in a kernel.
+    forms: BTreeMap<&'a str, [bool; 3]>,
 }
 
 impl Row<'_> {
     fn counts(&self) -> [usize; 4] {
-        let count = |wanted: &[Evidence]| {
-            self.forms.values().flatten().filter(|evidence| wanted.contains(evidence)).count()
-        };
-        [
-            self.forms.len(),
-            count(&[Evidence::OnGpu, Evidence::OnSimulator]),
-            count(&[Evidence::OnSimulator]),
-            count(&[Evidence::Assembled]),
-        ]
+        let count = |column: usize| self.forms.values().filter(|evidence| evidence[column]).count();
+        [self.forms.len(), count(0), count(1), count(2)]
     }
 
     fn text(&self, family: &str) -> String {
@@ -77,7 +72,10 @@ impl Row<'_> {
 }
 
 /// The text of the page, given what the kernels for sm_90a contain.
-pub fn page(functions: &[Function], found: &Found) -> String {
+pub fn page(functions: &[Function], found: &Found) -> Result<String> {
+    let (contents, shapes) = (Contents::new(functions, found), found.shapes());
+    let runs = [contents.launched(Place::Gpu)?, contents.launched(Place::Simulator)?];
+    let card = runs[0].source.split(", built for").next().unwrap_or_default();
     let mut families = BTreeMap::<String, Row>::new();
     for function in functions {
         let sm = function.sm.as_deref().unwrap_or("any");
@@ -85,7 +83,9 @@ pub fn page(functions: &[Function], found: &Found) -> String {
             let row = families.entry(family(form)).or_default();
             row.gates.insert((sm.trim_end_matches('a').parse().unwrap_or(0), sm));
             row.functions.insert(&function.name);
-            row.forms.insert(form, found.evidence(form));
+            let [gpu, simulator] = runs.each_ref().map(|run| run.forms.contains(form.as_str()));
+            let is_idle = shapes.contains(form.as_str()) && !gpu && !simulator;
+            row.forms.insert(form, [gpu, simulator, is_idle]);
         }
     }
     let table: String = families.iter().map(|(family, row)| row.text(family)).collect();
@@ -93,7 +93,7 @@ pub fn page(functions: &[Function], found: &Found) -> String {
         [0, 1, 2, 3].map(|column| families.values().map(|row| row.counts()[column]).sum::<usize>());
     let offered = rows(CUDA_PTX, Arch::SM_90A).count();
     let covered = rows(CUDA_PTX, Arch::SM_90A).filter(|form| found.has(form)).count();
-    format!(
+    Ok(format!(
         "\
 # Instructions
 
@@ -104,13 +104,14 @@ and the kinds of its operands. The check kernels hold {covered} of the {offered}
 registers that NVIDIA's `cuda::ptx` offers up to sm_90a and PTX 9.0. Blackwell's own instructions are
 not covered.
 
-The counts come from the PTX of the check kernels for sm_90a:
+The counts come from the PTX of the check kernels for sm_90a, and from records of the launches in one
+run on a card and one on the simulator. A kernel whose forms have changed since its record does not count.
 
 | column | a form counts if it is in a kernel that |
 |---|---|
-| GPU | a check launches, so that `cargo xtask test-gpu` runs it on a Hopper card |
-| simulator | a check launches, and of which the simulator has every instruction |
-| assembled only | the driver or ptxas assembles, but no check launches |
+| GPU | was launched on an {card}, by a check that did not fail |
+| simulator | was launched on the simulator, by a check that did not fail |
+| assembled only | ptxas assembles, and that neither run launched |
 
 `multimem` is assembled, not run, since it needs several cards. A hint to a cache is shown to run and to
 leave results intact. Some types and modifiers need a newer architecture than their function: rustdoc
@@ -120,17 +121,21 @@ gives those.
 |---|---|--:|--:|--:|--:|--:|
 {table}| all | | {} | {forms} | {gpu} | {simulator} | {assembled} |
 
+To renew the records, give `cargo xtask test-gpu` and `cargo xtask verify --seed 0` the option
+`--record FILE`, and pass the files to `cargo run -p ptxkit-evidence -- --gpu FILE --simulator FILE`.
+
 `cargo test -p ptxkit-evidence` fails if this page is stale, if a declared form is in no kernel, or if
 the kernels for sm_80, sm_90a, sm_100 or sm_120 lack a form of the lists in `tests/evidence/data`.
 ",
         functions.len()
-    )
+    ))
 }
 
 /// One line for each function that has forms which are in no kernel.
 pub fn unused(functions: &[Function], found: &Found) -> Vec<String> {
+    let shapes = found.shapes();
     let line = |function: &Function| {
-        let forms = function.forms.iter().filter(|form| found.evidence(form).is_none());
+        let forms = function.forms.iter().filter(|form| !shapes.contains(form.as_str()));
         let missing: Vec<&str> = forms.map(|form| subject(form)).collect();
         let (count, all) = (missing.len(), function.forms.len());
         let examples = missing[..count.min(3)].join(", ");

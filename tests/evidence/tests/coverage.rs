@@ -17,7 +17,7 @@ static HOPPER: LazyLock<(Vec<Function>, Found)> = LazyLock::new(|| {
 fn the_page_is_current() -> Result<()> {
     let written = std::fs::read_to_string(root().join(PAGE))?.replace("\r\n", "\n");
     ensure!(
-        written == page(&HOPPER.0, &HOPPER.1),
+        written == page(&HOPPER.0, &HOPPER.1)?,
         "{PAGE} is stale: run `cargo run -p ptxkit-evidence`"
     );
     Ok(())

@@ -39,7 +39,7 @@ KERNEL split_barrier(const u32* in, u32* out) {
 }
 
 // The alignment picks the instruction: `cp.async.bulk` for 16, and `cp.async` for 4.
-template <int ALIGN, bool WAITS> __device__ void copy_at_barrier(const u32* in, u32* out) {
+template <int ALIGN, bool WAITS, bool FENCES = ALIGN == 16> __device__ void copy_at_barrier(const u32* in, u32* out) {
     __shared__ alignas(16) u32 tile[RUN];
     __shared__ Barrier barrier;
     set_up(barrier);
@@ -54,10 +54,12 @@ template <int ALIGN, bool WAITS> __device__ void copy_at_barrier(const u32* in, 
         }
         if (WAITS) barrier.arrive_and_wait(); else __syncthreads();
         reverse(out, run, tile);
+        if (FENCES) cuda::ptx::fence_proxy_async(cuda::ptx::space_shared);
         __syncthreads();
     }
 }
 
+KERNEL bulk_copy_unfenced(const u32* in, u32* out) { copy_at_barrier<16, true, false>(in, out); }
 KERNEL bulk_copy_at_barrier(const u32* in, u32* out) { copy_at_barrier<16, true>(in, out); }
 KERNEL small_copy_at_barrier(const u32* in, u32* out) { copy_at_barrier<4, true>(in, out); }
 KERNEL bulk_copy_unawaited(const u32* in, u32* out) { copy_at_barrier<16, false>(in, out); }

@@ -36,18 +36,22 @@ pub struct Plan {
     pub order: u32,
     /// The number of rounds, in 32s.
     pub batches: u32,
+    /// How many warps of each block crowd the way to the L2 cache, up to 24.
+    pub busy_warps: u32,
 }
 
 /// Blocks `2k` and `2k + 1` hold the two sides of 256 pairs. `seen` gets, for each batch and pair,
-/// one bit a round for each of the test's two loads.
+/// one bit a round for each of the test's two loads. The busy warps update `traffic`, whose length
+/// is a power of two: the shorter it is, the fewer parts of the cache they slow down.
 #[kernel(min_sm = 70)]
 pub fn litmus(
-    block: Block<256>,
+    block: Block<1024>,
     plan: Plan,
     places: &[[u32; 2]],
     cells: Global<[Atomic<u32, Gpu>]>,
     progress: Global<[Atomic<u32, Gpu>]>,
     seen: Global<[[u32; 2]]>,
+    traffic: Global<[Atomic<u32, Gpu>]>,
 ) {
     use ptxkit::raw;
 
@@ -64,11 +68,20 @@ pub fn litmus(
         }
     }
 
+    let warp_slot = |number: u32| progress.at((number * 8 + block.warp_index() % 8) * 32);
+    let (mine, theirs) = (warp_slot(block.index().x), warp_slot(block.index().x ^ 1));
+    if let Some(busy) = block.warp_index().checked_sub(8) {
+        let mut place = block.global_index() as u32;
+        while busy < plan.busy_warps && mine.load(Relaxed) < plan.batches * 32 {
+            place = place.wrapping_mul(0x9e37_79b1).wrapping_add(1);
+            traffic.at((place >> 8) as usize & (traffic.len() - 1)).store_add(1, Relaxed);
+        }
+        return;
+    }
+
     let side = block.index().x % 2;
     let pair = (block.index().x / 2 * 256 + block.rank()) as usize;
     let [x, y] = places[pair].map(|place| cells.at(place));
-    let warp_slot = |number: u32| progress.at((number * 8 + block.warp_index()) * 32);
-    let (mine, theirs) = (warp_slot(block.index().x), warp_slot(block.index().x ^ 1));
 
     macro_rules! run {
         ($guard:expr) => {

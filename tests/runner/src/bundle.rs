@@ -19,6 +19,10 @@ pub struct Options {
     /// The build to run [default: the card's own]
     #[arg(long, value_parser = ARCHS)]
     pub arch: Option<String>,
+    /// Write the names of the kernels that were launched to this file
+    #[arg(long, value_name = "FILE")]
+    #[serde(skip)]
+    pub record: Option<PathBuf>,
     #[command(flatten)]
     #[allow(missing_docs)]
     pub selection: Selection,
@@ -43,7 +47,7 @@ pub fn own_arch(sm: u32) -> &'static str {
     }
 }
 
-fn choose_arch(wanted: Option<&str>, Card { name, sm }: &Card) -> Result<String> {
+fn choose_arch(wanted: Option<&str>, Card { name, sm, .. }: &Card) -> Result<String> {
     ensure!(*sm >= 80, "the checks need sm_80 or later, and {name} is sm_{sm}");
     let own = own_arch(*sm);
     let arch = wanted.unwrap_or(own);
@@ -86,16 +90,18 @@ impl Bundle {
         options.arch = options.arch.or(defaults.arch);
         options.selection.filter = options.selection.filter.or(defaults.selection.filter);
         options.selection.drill |= defaults.selection.drill;
+        options.selection.soak = options.selection.soak.or(defaults.selection.soak);
         let arch = options.arch_for_card()?;
-        run_on_gpu(&self.worker(), &self.0, arch, options.selection)
+        run_on_gpu(&self.worker(), &self.0, arch, options)
     }
 }
 
 /// Runs the checks with this worker and this folder of PTX, and says whether none failed.
-pub fn run_on_gpu(worker: &Path, ptx: &Path, arch: String, selection: Selection) -> Result<bool> {
-    let job = Job { ptx: ptx.to_owned(), arch, seed: 0, done: 0, selection };
+pub fn run_on_gpu(worker: &Path, ptx: &Path, arch: String, options: Options) -> Result<bool> {
+    let (Options { selection, record, .. }, cuda) = (options, Some(driver::find_card()?.cuda));
+    let job = Job { ptx: ptx.to_owned(), arch, seed: 0, cuda, done: 0, selection };
     let patience = Duration::from_secs(180);
-    Supervisor { worker: worker.to_owned(), job, patience }.run(&mut io::stdout())
+    Supervisor { worker: worker.to_owned(), job, patience, record }.run(&mut io::stdout())
 }
 
 #[cfg(test)]
@@ -104,7 +110,8 @@ mod tests {
 
     #[test]
     fn a_card_runs_only_what_it_has() {
-        let choose = |wanted, sm| choose_arch(wanted, &Card { name: "card".into(), sm }).ok();
+        let choose =
+            |wanted, sm| choose_arch(wanted, &Card { name: "card".into(), sm, cuda: 0 }).ok();
         assert_eq!(choose(None, 75), None);
         assert_eq!(choose(None, 86).unwrap(), "sm_80");
         assert_eq!(choose(Some("sm_90"), 89), None);

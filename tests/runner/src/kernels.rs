@@ -15,6 +15,9 @@ pub struct KernelCrate {
     group: Option<&'static str>,
 }
 
+/// The checks that run on a busy card, and that a soak repeats.
+pub const LOAD_GROUP: &str = "load::";
+
 /// All of them.
 pub const KERNEL_CRATES: &[KernelCrate] = &[
     KernelCrate { package: "ptxkit-check-kernels", min_sm: 61, group: None },
@@ -31,6 +34,7 @@ pub const KERNEL_CRATES: &[KernelCrate] = &[
     KernelCrate { package: "ptxkit-blocks-kernels", min_sm: 80, group: Some("blocks::") },
     KernelCrate { package: "ptxkit-algorithms-device", min_sm: 80, group: Some("algorithms::") },
     KernelCrate { package: "ptxkit-gemm-device", min_sm: 80, group: Some("gemm::") },
+    KernelCrate { package: "ptxkit-load-kernels", min_sm: 80, group: Some(LOAD_GROUP) },
 ];
 
 /// The packages to build for an architecture, to run the checks whose names contain `filter`.
@@ -41,6 +45,12 @@ pub fn packages(sm: u32, filter: &str) -> impl Iterator<Item = &'static str> {
         .iter()
         .filter(move |one| one.min_sm <= sm && (alone.is_none() || alone == one.group));
     needed.map(|one| one.package)
+}
+
+/// The package whose kernels the check with this name launches.
+pub fn package_of(check: &str) -> &'static str {
+    let owns = |one: &&KernelCrate| one.group.is_some_and(|group| check.starts_with(group));
+    KERNEL_CRATES.iter().find(owns).unwrap_or(&KERNEL_CRATES[0]).package
 }
 
 /// The name of the file that holds a package's PTX.

@@ -9,8 +9,11 @@ pub mod bundle;
 pub mod driver;
 pub mod kernels;
 pub mod protocol;
+pub mod record;
 mod report;
 mod supervisor;
+#[cfg(feature = "with-cuda")]
+pub mod with_cuda;
 
 use std::process::ExitCode;
 

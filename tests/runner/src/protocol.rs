@@ -1,9 +1,12 @@
 //! What the supervisor and a worker tell each other.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+
+use crate::kernels::LOAD_GROUP;
 
 /// Which checks to run.
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
@@ -13,6 +16,22 @@ pub struct Selection {
     /// Run checks that fail on purpose instead, to see that each failure is reported
     #[arg(long)]
     pub drill: bool,
+    /// Repeat the checks of the group `load` for this long, with other delays each time
+    #[arg(long, value_name = "SECONDS", conflicts_with = "drill")]
+    pub soak: Option<u64>,
+}
+
+impl Selection {
+    /// Whether it has the check with this name.
+    pub fn has(&self, name: &str) -> bool {
+        name.contains(self.filter.as_deref().unwrap_or_default())
+            && (self.soak.is_none() || name.starts_with(LOAD_GROUP))
+    }
+
+    /// The filter that tells which kernels it needs.
+    pub fn kernel_filter(&self) -> Option<&str> {
+        self.soak.map(|_| LOAD_GROUP).or(self.filter.as_deref())
+    }
 }
 
 /// A worker's command line.
@@ -24,9 +43,12 @@ pub struct Job {
     /// The architecture that it was built for
     #[arg(long)]
     pub arch: String,
-    /// The simulator's schedule
+    /// The simulator's schedule, and the delays of the checks under load
     #[arg(long)]
     pub seed: u64,
+    /// The newest CUDA release that the driver supports, such as 12040, if there is a driver
+    #[arg(long)]
+    pub cuda: Option<u32>,
     /// How many of the selected checks are done already
     #[arg(long)]
     pub done: usize,
@@ -37,12 +59,14 @@ pub struct Job {
 
 impl Job {
     pub(crate) fn arguments(&self) -> Vec<OsString> {
-        let Self { ptx, arch, seed, done, selection } = self;
+        let Self { ptx, arch, seed, cuda, done, selection } = self;
         let mut words = vec![OsString::from("--ptx"), ptx.into()];
         words.extend(
             [format!("--arch={arch}"), format!("--seed={seed}"), format!("--done={done}")]
                 .map(Into::into),
         );
+        words.extend(cuda.map(|cuda| format!("--cuda={cuda}").into()));
+        words.extend(selection.soak.map(|seconds| format!("--soak={seconds}").into()));
         words.extend(selection.drill.then(|| "--drill".into()));
         words.push("--".into());
         words.extend(selection.filter.as_ref().map(Into::into));
@@ -71,8 +95,9 @@ pub enum Event {
     Ready { device: String, checks: Vec<String> },
     /// The worker cannot start.
     Unable(String),
-    /// The next check has ended. If `is_last`, the device is unusable and the worker exits.
-    Ended { status: Status, details: String, is_last: bool },
+    /// The next check has ended, having launched these kernels. If `is_last`, the device is unusable
+    /// and the worker exits.
+    Ended { status: Status, details: String, launched: BTreeSet<String>, is_last: bool },
 }
 
 /// Tells events from what kernels print.

@@ -42,7 +42,7 @@ impl<'a> Report<'a> {
             Status::Inconclusive => "inconclusive",
             Status::Skipped => return writeln!(self.out, "{:<12} {name}: {details}", "skipped"),
         };
-        writeln!(self.out, "{word:<12} {name:<50} {:6.2} s", time.as_secs_f64())?;
+        writeln!(self.out, "{word:<12} {name:<58} {:6.2} s", time.as_secs_f64())?;
         let printed = std::mem::take(&mut self.printed);
         printed
             .lines()

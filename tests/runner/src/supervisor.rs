@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::protocol::{Event, Job, Status};
+use crate::record::Record;
 use crate::report::Report;
 
 /// Runs a job to its end, through as many workers as it takes.
@@ -19,21 +20,42 @@ pub struct Supervisor {
     pub job: Job,
     /// How long a worker may stay silent. Its own limit for a kernel is shorter.
     pub patience: Duration,
+    /// A file for the names of the kernels that were launched by checks that did not fail.
+    pub record: Option<PathBuf>,
 }
 
 impl Supervisor {
     /// Writes the report to `out`, and says whether no check failed.
     pub fn run(mut self, out: &mut dyn Write) -> Result<bool> {
-        let mut report = Report::new(out);
+        let Some(seconds) = self.job.selection.soak else { return self.run_once(out) };
+        let (start, mut rounds) = (Instant::now(), 0);
         loop {
-            let mut worker = Worker::start(&self)?;
+            rounds += 1;
+            let passed = self.run_once(out)?;
+            let elapsed = start.elapsed().as_secs();
+            if !passed || elapsed >= seconds {
+                let outcome = if passed { "none failed" } else { "the last one failed" };
+                writeln!(out, "\nSoaked for {elapsed} s. Of {rounds} rounds, {outcome}.")?;
+                return Ok(passed);
+            }
+            writeln!(out)?;
+            (self.job.seed, self.job.done) = (self.job.seed.wrapping_add(1), 0);
+        }
+    }
+
+    fn run_once(&mut self, out: &mut dyn Write) -> Result<bool> {
+        let (mut report, mut record) = (Report::new(out), Record::default());
+        loop {
+            let mut worker = Worker::start(self)?;
             let checks = match worker.next(self.patience, &mut report) {
                 Ok(Event::Ready { device, checks }) => {
                     let filter = self.job.selection.filter.as_deref().unwrap_or_default();
-                    ensure!(
-                        !checks.is_empty(),
-                        "no check's name contains {filter:?}; try a group, such as `shuffle`"
-                    );
+                    let advice = match self.job.selection.soak {
+                        Some(_) => " in the group `load`, which is all that a soak runs",
+                        None => "; try a group, such as `shuffle`",
+                    };
+                    ensure!(!checks.is_empty(), "no check's name contains {filter:?}{advice}");
+                    record.source = format!("{device}, built for {}", self.job.arch);
                     if self.job.done == 0 {
                         report.start(checks.len(), &device, &self.job.arch)?;
                     }
@@ -46,7 +68,12 @@ impl Supervisor {
             for name in checks.iter().skip(self.job.done) {
                 let start = Instant::now();
                 let (status, details, is_last) = match worker.next(self.patience, &mut report) {
-                    Ok(Event::Ended { status, details, is_last }) => (status, details, is_last),
+                    Ok(Event::Ended { status, details, launched, is_last }) => {
+                        record
+                            .kernels
+                            .extend(launched.into_iter().filter(|_| status != Status::Failed));
+                        (status, details, is_last)
+                    }
                     Ok(event) => bail!("the worker sent {event:?} during {name}"),
                     Err(why) => (Status::Failed, why, true),
                 };
@@ -57,7 +84,9 @@ impl Supervisor {
                 }
             }
             if self.job.done >= checks.len() {
-                return Ok(report.finish()?);
+                let passed = report.finish()?;
+                self.record.iter().try_for_each(|file| record.write(file))?;
+                return Ok(passed);
             }
         }
     }

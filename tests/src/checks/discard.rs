@@ -1,8 +1,8 @@
 //! `discard.global.L2`.
 //!
 //! On a card: write an old value, evict the L2 cache, write a new one, discard, and evict again.
-//! Lines that were really discarded are then old again. The ISA promises no value for them, so only
-//! most need be. The simulator marks them as undefined instead.
+//! Lines that were really discarded are then old again. The ISA makes it a hint, so a card that keeps
+//! them is right too, and the check is then inconclusive. The simulator marks them as undefined.
 
 use std::ops::Range;
 
@@ -92,8 +92,11 @@ fn discard_in_slots(rig: &Rig, ranges: &[Range<usize>]) -> Result<[usize; 2]> {
 
 fn most_are_lost(rig: &Rig, [lost, lines]: [usize; 2]) -> Result<Verdict> {
     let text = format!("{lost} of {lines} discarded lines lost their value, and no other did");
-    ensure!(lost * 10 >= lines * rig.scaled(9, 10), "only {text}");
-    Ok(Verdict::Passed(text))
+    ensure!(rig.device.is_gpu() || lost == lines, "only {text}");
+    Ok(match lost * 10 >= lines * 9 {
+        true => Verdict::Passed(text),
+        false => Verdict::Inconclusive(format!("the card seldom takes the hint: only {text}")),
+    })
 }
 
 fn whole_lines_are_dropped(rig: &Rig) -> Result<Verdict> {

@@ -81,13 +81,27 @@ struct Layout {
     batches: u32,
     /// How many lanes have their cells in one cache line, and so need one request.
     lanes_per_line: usize,
+    busy_warps: u32,
+    /// The words that those warps update.
+    traffic: usize,
 }
 
-const ON_A_CARD: [Layout; 4] = [
-    Layout { block_pairs: 40, batches: 16, lanes_per_line: 1 },
-    Layout { block_pairs: 40, batches: 16, lanes_per_line: 8 },
-    Layout { block_pairs: 40, batches: 16, lanes_per_line: 32 },
-    Layout { block_pairs: 4, batches: 64, lanes_per_line: 16 },
+const IDLE: Layout =
+    Layout { block_pairs: 40, batches: 16, lanes_per_line: 1, busy_warps: 0, traffic: 1 };
+
+const BUSY: Layout = Layout { lanes_per_line: 32, busy_warps: 1, ..IDLE };
+
+/// The blocks of a cluster share their way to the cache. So there the control needs the busy warps,
+/// which hold up one store of a pair and not the other.
+const ON_A_CARD: [Layout; 8] = [
+    IDLE,
+    Layout { lanes_per_line: 8, ..IDLE },
+    Layout { lanes_per_line: 32, ..IDLE },
+    Layout { block_pairs: 4, batches: 64, lanes_per_line: 16, ..IDLE },
+    Layout { traffic: 1 << 5, ..BUSY },
+    Layout { traffic: 1 << 8, ..BUSY },
+    Layout { traffic: 1 << 24, busy_warps: 8, ..BUSY },
+    Layout { traffic: 1 << 18, busy_warps: 24, lanes_per_line: 8, ..BUSY },
 ];
 
 /// Counts each outcome. Bit 1 of its index says that the first load saw the store, and bit 0 the second.
@@ -98,7 +112,7 @@ fn count_outcomes(
     in_clusters: bool,
     layout: Layout,
 ) -> Result<[u64; 4]> {
-    let Layout { block_pairs, batches, lanes_per_line } = layout;
+    let Layout { block_pairs, batches, lanes_per_line, busy_warps, traffic } = layout;
     let pairs = block_pairs as usize * 256;
     // Lines in a random order reach different parts of the L2 cache.
     let mut lines: Vec<u32> = (0..2 * pairs as u32).map(|line| line * 32).collect();
@@ -112,11 +126,16 @@ fn count_outcomes(
     let mut seen = rig.output(batches as usize * pairs)?;
 
     let order = ORDERINGS.len() as u32 - 1;
-    let plan =
-        Plan { guard, store_buffering: (test == Test::StoreBuffering).into(), order, batches };
+    let store_buffering = (test == Test::StoreBuffering).into();
+    let plan = Plan { guard, store_buffering, order, batches, busy_warps };
     let launch = Launch::blocks(2 * block_pairs);
     let launch = if in_clusters { launch.cluster(2) } else { launch };
-    rig.launch(litmus, launch, (plan, &places, &mut cells, &mut progress, &mut seen))?;
+    let mut traffic = rig.zeroed(traffic)?;
+    rig.launch(
+        litmus,
+        launch,
+        (plan, &places, &mut cells, &mut progress, &mut seen, &mut traffic),
+    )?;
 
     let mut counts = [0; 4];
     for [first, second] in seen.to_vec()? {
@@ -137,12 +156,13 @@ fn table(rig: &Rig, test: Test, rows: &[Row], in_clusters: bool) -> Result<Verdi
         "{:<22}{:>10}{:>10}{:>10}{:>10}  weak outcome",
         "loads that saw a store", "neither", "second", "first", "both"
     );
-    let (mut broken, mut control) = (Vec::new(), 0);
+    let (mut broken, mut control) = (Vec::new(), Vec::new());
     for &(name, guard, strength) in rows {
         let mut counts = [0; 4];
         for layout in ON_A_CARD {
             let more = count_outcomes(rig, test, guard, in_clusters, layout)?;
             counts = std::array::from_fn(|outcome| counts[outcome] + more[outcome]);
+            control.extend((guard == Guard::NONE).then_some(more[test.weak()]));
         }
         let [neither, second, first, both] = counts;
         let (weak, is_forbidden) = (counts[test.weak()], test.is_forbidden_by(strength));
@@ -152,10 +172,10 @@ fn table(rig: &Rig, test: Test, rows: &[Row], in_clusters: bool) -> Result<Verdi
             "\n{name:<22}{neither:>10}{second:>10}{first:>10}{both:>10}  {weak} ({rule})"
         )?;
         broken.extend((is_forbidden && weak > 0).then_some(name));
-        control += if guard == Guard::NONE { weak } else { 0 };
     }
+    write!(text, "\nthe control's weak outcomes in each layout: {control:?}")?;
     ensure!(broken.is_empty(), "a forbidden outcome was seen with {}\n{text}", broken.join(", "));
-    Ok(match control {
+    Ok(match control.iter().sum::<u64>() {
         0 => {
             Verdict::Inconclusive(format!("the control shows no weak outcome on this card\n{text}"))
         }
@@ -188,7 +208,8 @@ fn every_litmus_kernel_runs(rig: &Rig) -> Result<Verdict> {
     for (&(name, guard, strength), test) in
         rows.zip([Test::StoreBuffering, Test::MessagePassing].into_iter().cycle())
     {
-        let layout = Layout { block_pairs: 1, batches: 1, lanes_per_line: 8 };
+        let layout =
+            Layout { block_pairs: 1, batches: 1, lanes_per_line: 8, busy_warps: 1, ..IDLE };
         let counts = count_outcomes(rig, test, guard, rig.has("90"), layout)?;
         ensure!(
             !test.is_forbidden_by(strength) || counts[test.weak()] == 0,

@@ -15,6 +15,7 @@ mod fence;
 mod gemm;
 mod lanes;
 mod launch;
+mod load;
 mod matrix;
 mod memory;
 mod numbers;
@@ -45,6 +46,7 @@ pub fn all() -> Vec<Check> {
         &blocks::all(),
         &algorithms::all(),
         &gemm::all(),
+        &load::all(),
         // Some of these end their process's use of the card.
         launch::CHECKS,
     ]

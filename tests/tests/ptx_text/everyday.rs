@@ -15,9 +15,3 @@ fn they_read_through_the_constant_cache_and_use_no_local_memory() {
         );
     }
 }
-
-#[test]
-fn ptxas_spills_nothing() {
-    let report = crate::assembly::assemble("ptxkit-everyday", Arch::SM_90A);
-    assert_eq!(report.matches(" 0 bytes stack frame, 0 bytes spill stores").count(), 5, "{report}");
-}

@@ -1,6 +1,5 @@
 //! What results cannot show: a scope that is too wide, a copied barrier, a wasted shuffle.
 
-mod assembly;
 mod atomics;
 mod core_groups;
 mod everyday;

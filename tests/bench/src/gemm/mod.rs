@@ -12,11 +12,17 @@ use crate::Bench;
 use crate::table::{Row, Work};
 use cublas::Cublas;
 
-const CASES: [(&str, [usize; 3]); 5] = [
+const CASES: [(&str, [usize; 3]); 10] = [
     ("gemm", [2048, 2048, 2048]),
     ("gemm", [4096, 4096, 4096]),
     ("gemm", [8192, 8192, 8192]),
     ("gemm", [8192, 14336, 4096]),
+    // These have too few tiles to fill a card, or fill its last round badly.
+    ("gemm", [1024, 1024, 1024]),
+    ("gemm", [2304, 2048, 8192]),
+    ("gemm", [1, 14336, 4096]),
+    ("gemm", [128, 4096, 4096]),
+    ("gemm", [256, 256, 65536]),
     ("gemm-sm80", [4096, 4096, 4096]),
 ];
 
@@ -33,11 +39,13 @@ fn normal(device: &Device, len: usize, pool: &[Bf16], rng: &mut Rng) -> Result<B
 }
 
 /// Both sum in `f32`, in their own orders, so they may round to neighbouring values.
-fn compare(case: &str, ours: &[Bf16], theirs: &[Bf16]) -> Result<()> {
+fn compare(case: &str, k: usize, ours: &[Bf16], theirs: &[Bf16]) -> Result<()> {
+    // Near 0 what counts is the error of the sum itself, which grows with its terms and their number.
+    let slack = 0.01 * (k as f32 / 8192.0).max(1.0).powf(1.5);
     for index in (0..ours.len()).step_by(101) {
         let (ours, theirs) = (ours[index].to_f32(), theirs[index].to_f32());
         ensure!(
-            (ours - theirs).abs() <= theirs.abs() / 128.0 + 0.01,
+            (ours - theirs).abs() <= theirs.abs() / 128.0 + slack,
             "in {case}, item {index} of C is {ours}, and cuBLAS has {theirs}"
         );
     }
@@ -67,7 +75,7 @@ pub fn run(bench: &Bench, ptx: &str) -> Result<()> {
         let (mut ours, mut theirs) = (device.zeroed(m * n)?, device.zeroed(m * n)?);
         gemm.multiply(&a, &b, &mut ours, shape)?;
         cublas.multiply(&a, &b, &mut theirs, shape)?;
-        compare(&case, &ours.to_vec()?, &theirs.to_vec()?)?;
+        compare(&case, k, &ours.to_vec()?, &theirs.to_vec()?)?;
 
         let times = bench
             .race(&mut [&mut || Ok(gemm.multiply(&a, &b, &mut ours, shape)?), &mut || {

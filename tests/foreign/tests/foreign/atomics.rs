@@ -3,9 +3,16 @@ use ptxkit_sim::FindingKind;
 
 use crate::rows;
 
+ptxkit_runner::tests_with_cuda![
+    locks_protect_a_sum,
+    blocks_relay_a_sum,
+    too_weak_an_ordering_races_at_the_users_lines,
+    the_last_block_adds_the_shares,
+    updates_of_every_width,
+];
+
 static SOURCE: Source = Source::optimised("atomics");
 
-#[test]
 fn locks_protect_a_sum() {
     let input = noise(3 * 64, 1000);
     let sum = |threads: usize| [input[..threads].iter().sum::<u32>(), 0];
@@ -15,7 +22,6 @@ fn locks_protect_a_sum() {
     SOURCE.kernel("lock_in_shared_memory", 1, 192).gives(&input, &sum(192));
 }
 
-#[test]
 fn blocks_relay_a_sum() {
     let input = noise(20, 1000);
     let expected = rows(20, |block| [input[..=block].iter().sum::<u32>(), 1]);
@@ -24,7 +30,6 @@ fn blocks_relay_a_sum() {
     }
 }
 
-#[test]
 fn too_weak_an_ordering_races_at_the_users_lines() {
     for (name, threads) in [("lock_with_block_scope", 32), ("relay_relaxed", 1)] {
         for finding in SOURCE.kernel(name, 2, threads).findings(&noise(64, 1000), 4) {
@@ -36,7 +41,6 @@ fn too_weak_an_ordering_races_at_the_users_lines() {
     }
 }
 
-#[test]
 fn the_last_block_adds_the_shares() {
     let input = noise(9 * 64, 1000);
     let shares = input.chunks(64).map(|tile| tile.iter().sum());
@@ -44,7 +48,6 @@ fn the_last_block_adds_the_shares() {
     SOURCE.kernel("last_block_sums", 9, 64).gives(&input, &expected);
 }
 
-#[test]
 fn updates_of_every_width() {
     let input = noise(2 * 48, 50_000);
     let (sum, greatest) = (input.iter().sum::<u32>(), *input.iter().max().unwrap());

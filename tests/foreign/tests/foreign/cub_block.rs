@@ -4,11 +4,20 @@ use ptxkit_foreign::{Source, exclusive_sums, noise};
 
 use crate::{rows, sorted};
 
+ptxkit_runner::tests_with_cuda![
+    reductions,
+    scans,
+    a_scan_across_blocks,
+    sorts,
+    loads_and_stores,
+    histograms,
+    heads_of_runs,
+];
+
 static SOURCE: Source = Source::optimised("cub_block");
 const THREADS: u32 = 128;
 const TILE: usize = 512;
 
-#[test]
 fn reductions() {
     let input = noise(3 * TILE, 1 << 20);
     let sums: Vec<u32> = input.chunks(TILE).map(|tile| tile.iter().sum()).collect();
@@ -19,7 +28,6 @@ fn reductions() {
     SOURCE.kernel("position_of_maximum", 1, 100).gives(&input, &[best]);
 }
 
-#[test]
 fn scans() {
     let input = noise(2 * TILE, 1000);
     let expected: Vec<u32> = input.chunks(TILE).flat_map(exclusive_sums).collect();
@@ -28,14 +36,12 @@ fn scans() {
     }
 }
 
-#[test]
 fn a_scan_across_blocks() {
     let input = noise(40 * TILE, 1000);
     let scan = SOURCE.kernel("scan_with_look_back", 40, THREADS).after("prepare_look_back");
     scan.gives(&input, &exclusive_sums(&input));
 }
 
-#[test]
 fn sorts() {
     let input = noise(TILE, u32::MAX);
     for name in ["radix_sort", "merge_sort"] {
@@ -47,7 +53,6 @@ fn sorts() {
     SOURCE.kernel("radix_sort_pairs", 1, THREADS).gives(&input, &indices);
 }
 
-#[test]
 fn loads_and_stores() {
     let input = noise(TILE, u32::MAX);
     for name in ["copy_transposed", "copy_in_time_slices"] {
@@ -56,7 +61,6 @@ fn loads_and_stores() {
     SOURCE.kernel("copy_vectorised", 1, THREADS).gives(&input, &input);
 }
 
-#[test]
 fn histograms() {
     let input = noise(TILE, u32::MAX);
     let count = |bin| [input.iter().filter(|&&value| value as usize % 256 == bin).count() as u32];
@@ -65,7 +69,6 @@ fn histograms() {
     }
 }
 
-#[test]
 fn heads_of_runs() {
     let input = noise(TILE, 2);
     let heads = rows(TILE, |index| [u32::from(index == 0 || input[index] != input[index - 1])]);

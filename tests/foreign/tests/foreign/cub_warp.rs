@@ -2,9 +2,10 @@ use ptxkit_foreign::{Source, exclusive_sums, noise};
 
 use crate::{rows, sorted};
 
+ptxkit_runner::tests_with_cuda![reductions, scans, a_sort,];
+
 static SOURCE: Source = Source::optimised("cub_warp");
 
-#[test]
 fn reductions() {
     let input = noise(32, 1 << 16);
     let sum = |part: &[u32]| part.iter().sum::<u32>();
@@ -19,7 +20,6 @@ fn reductions() {
     SOURCE.kernel("segmented_sum", 1, 32).gives(&input, &segments);
 }
 
-#[test]
 fn scans() {
     for (name, width) in [("scan_32", 32), ("scan_32_wide", 32), ("scan_20", 20)] {
         let input = noise(width, 1000);
@@ -28,7 +28,6 @@ fn scans() {
     }
 }
 
-#[test]
 fn a_sort() {
     let input = noise(128, u32::MAX);
     SOURCE.kernel("sort_128", 1, 32).gives(&input, &sorted(input.clone()));

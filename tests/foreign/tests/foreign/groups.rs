@@ -3,6 +3,15 @@ use ptxkit_sim::{FindingKind, Settings};
 
 use crate::{rows, sorted};
 
+ptxkit_runner::tests_with_cuda![
+    tiles,
+    tiles_of_two_warps_need_more_than_ptx_promises,
+    partitions,
+    coalesced_threads_share_an_atomic,
+    a_cluster_shares_memory,
+    a_grid_barrier_orders_every_block,
+];
+
 static SOURCE: Source = Source::optimised("groups");
 const THREADS: usize = 256;
 
@@ -19,7 +28,6 @@ fn check_groups<Key: PartialEq>(name: &str, settings: Settings, key: impl Fn(usi
     SOURCE.kernel(name, 2, THREADS as u32 / 2).settings(settings).gives(&input, &expected);
 }
 
-#[test]
 fn tiles() {
     for size in [4, 32] {
         check_groups(&format!("tiles_of_{size}"), Settings::default(), |thread, _| thread / size);
@@ -27,7 +35,6 @@ fn tiles() {
 }
 
 /// All lanes write their warp's one result, and a shuffle hands on what lane 0 has acquired.
-#[test]
 fn tiles_of_two_warps_need_more_than_ptx_promises() {
     let lenient = Settings::default().allow_same_value_races(true);
     let kernel = SOURCE.kernel("tiles_of_64", 1, 64).settings(lenient.clone());
@@ -35,13 +42,11 @@ fn tiles_of_two_warps_need_more_than_ptx_promises() {
     check_groups("tiles_of_64", lenient.collectives_order_memory(true), |thread, _| thread / 64);
 }
 
-#[test]
 fn partitions() {
     check_groups("split_by_parity", Settings::default(), |thread, value| (thread / 32, value % 2));
     check_groups("split_by_label", Settings::default(), |thread, value| (thread / 32, value % 5));
 }
 
-#[test]
 fn coalesced_threads_share_an_atomic() {
     let input = noise(THREADS, 1000);
     let odd = sorted(input.iter().copied().filter(|value| value % 2 == 1).collect());
@@ -51,7 +56,6 @@ fn coalesced_threads_share_an_atomic() {
     }
 }
 
-#[test]
 fn a_cluster_shares_memory() {
     let input = noise(8 * 64, 1000);
     let expected = rows(input.len(), |thread| {
@@ -61,7 +65,6 @@ fn a_cluster_shares_memory() {
     SOURCE.kernel("pass_around_cluster", 8, 64).gives(&input, &expected);
 }
 
-#[test]
 fn a_grid_barrier_orders_every_block() {
     let mut expected = noise(12 * 64, 1000);
     let input = expected.clone();

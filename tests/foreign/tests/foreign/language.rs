@@ -3,13 +3,23 @@ use ptxkit_sim::FindingKind;
 
 use crate::rows;
 
+ptxkit_runner::tests_with_cuda![
+    printf,
+    assert,
+    wide_division,
+    recursion,
+    function_pointers_and_virtual_calls,
+    structs_with_padding,
+    initialised_variables_and_generic_pointers,
+    a_switch_that_splits_the_warp,
+];
+
 static SOURCES: [Source; 2] = [Source::optimised("language"), Source::debug("language")];
 
 fn both_builds(name: &str, threads: u32) -> impl Iterator<Item = Kernel<'_>> {
     SOURCES.iter().map(move |source| source.kernel(name, 1, threads))
 }
 
-#[test]
 fn printf() {
     for kernel in both_builds("print", 2) {
         let (_, text) = kernel.run::<i32, u32>(0, &[10, -3], 0).unwrap();
@@ -19,7 +29,6 @@ fn printf() {
     }
 }
 
-#[test]
 fn assert() {
     for kernel in both_builds("require_small", 4) {
         kernel.gives(&[1_u32, 2, 3, 4], &[1_u32, 2, 3, 4]);
@@ -33,7 +42,6 @@ fn assert() {
     }
 }
 
-#[test]
 fn wide_division() {
     let input = [100, 7, -100, 7, i64::MAX, -12_345_678_901, i64::MIN, 3, 5, i64::MIN];
     let expected = rows(5, |thread| {
@@ -45,7 +53,6 @@ fn wide_division() {
     both_builds("divide", 5).for_each(|kernel| kernel.gives(&input, &expected));
 }
 
-#[test]
 fn recursion() {
     let input = noise(40, 12);
     let fibonacci = [0, 1, 1, 2, 3, 5, 8, 13, 21, 34, 55, 89];
@@ -55,7 +62,6 @@ fn recursion() {
     both_builds("recurse", 40).for_each(|kernel| kernel.gives(&input, &expected));
 }
 
-#[test]
 fn function_pointers_and_virtual_calls() {
     let input = noise(40, 1000);
     let expected = rows(40, |thread| {
@@ -65,7 +71,6 @@ fn function_pointers_and_virtual_calls() {
     both_builds("call_indirectly", 40).for_each(|kernel| kernel.gives(&input, &expected));
 }
 
-#[test]
 fn structs_with_padding() {
     let input = noise(40, 1000);
     let expected = rows(40, |thread| {
@@ -77,7 +82,6 @@ fn structs_with_padding() {
     both_builds("pass_structs", 40).for_each(|kernel| kernel.gives(&input, &expected));
 }
 
-#[test]
 fn initialised_variables_and_generic_pointers() {
     let input: Vec<i32> = noise(32, 1000).into_iter().map(u32::cast_signed).collect();
     let expected = rows(32, |lane| {
@@ -88,7 +92,6 @@ fn initialised_variables_and_generic_pointers() {
     both_builds("read_every_space", 32).for_each(|kernel| kernel.gives(&input, &expected));
 }
 
-#[test]
 fn a_switch_that_splits_the_warp() {
     let step = |n: u32, _| match n % 9 {
         0 => n.wrapping_add(17),

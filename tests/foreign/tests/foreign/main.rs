@@ -9,6 +9,19 @@ mod language;
 mod math;
 mod shuffle;
 
+fn main() {
+    ptxkit_runner::with_cuda::run(&[
+        asynchronous::TESTS,
+        atomics::TESTS,
+        cub_block::TESTS,
+        cub_warp::TESTS,
+        groups::TESTS,
+        language::TESTS,
+        math::TESTS,
+        shuffle::TESTS,
+    ])
+}
+
 /// The rows of threads `0..threads`, end to end, as `write_row` lays them out.
 fn rows<T, const N: usize>(threads: usize, row: impl Fn(usize) -> [T; N]) -> Vec<T> {
     (0..threads).flat_map(row).collect()

@@ -3,6 +3,14 @@ use ptxkit_foreign::{Source, noise};
 
 use crate::rows;
 
+ptxkit_runner::tests_with_cuda![
+    the_maths_library_is_within_a_few_units_in_the_last_place,
+    approximate_functions,
+    sixteen_bit_floats,
+    eight_bit_floats_round_and_saturate,
+    atomics_on_halves,
+];
+
 static SOURCE: Source = Source::optimised("math");
 const ARGUMENTS: [f32; 8] = [0.001, 0.75, 1.0, 2.5, 37.25, 1234.567, 3.1e7, 1.5e22];
 
@@ -16,7 +24,6 @@ fn assert_close<T: Copy + Into<f64>>(outputs: &[Vec<T>], expected: &[f64], toler
     }
 }
 
-#[test]
 fn the_maths_library_is_within_a_few_units_in_the_last_place() {
     let wide = ARGUMENTS.map(f64::from);
     let expected = rows(8, |thread| {
@@ -43,7 +50,6 @@ fn the_maths_library_is_within_a_few_units_in_the_last_place() {
     assert_close(&doubles, &expected, 4.0 * f64::EPSILON);
 }
 
-#[test]
 fn approximate_functions() {
     let input = [0.25_f32, 0.75, 1.5, 2.5];
     let expected = rows(4, |thread| {
@@ -65,19 +71,16 @@ fn check_narrow(name: &str, round: fn(f32) -> f32) {
     SOURCE.kernel(name, 1, 32).gives(&input, &expected);
 }
 
-#[test]
 fn sixteen_bit_floats() {
     check_narrow("halves", |x| f16::from_f32(x).to_f32());
     check_narrow("bfloats", |x| bf16::from_f32(x).to_f32());
 }
 
-#[test]
 fn eight_bit_floats_round_and_saturate() {
     let expected = [1.25_f32, 1.25, -20.0, -20.0, 1.125, 1.0, 448.0, 57_344.0];
     SOURCE.kernel("eight_bit_floats", 1, 4).gives(&[1.3_f32, -21.0, 1.1, 1e6], &expected);
 }
 
-#[test]
 fn atomics_on_halves() {
     let input: Vec<f32> = noise(64, 20).iter().map(|&it| it as f32).collect();
     let sum: f32 = input.iter().sum();

@@ -2,6 +2,13 @@ use ptxkit_foreign::{Source, noise};
 
 use crate::rows;
 
+ptxkit_runner::tests_with_cuda![
+    every_mode_at_every_width,
+    a_partial_mask,
+    lanes_meet_across_branches,
+    votes_and_matches,
+];
+
 static SOURCE: Source = Source::optimised("shuffle");
 
 /// The lane that each mode reads with an operand of 2, if it is in the reader's segment.
@@ -11,7 +18,6 @@ fn sources(lane: usize, width: usize) -> [Option<usize>; 4] {
     [Some(2), rank.checked_sub(2), down, Some(rank ^ 2)].map(|rank| Some(start + rank?))
 }
 
-#[test]
 fn every_mode_at_every_width() {
     for width in [4, 8, 16, 32] {
         let values = |lane| sources(lane, width).map(|from| 100 + from.unwrap_or(lane) as u32);
@@ -23,19 +29,16 @@ fn every_mode_at_every_width() {
     }
 }
 
-#[test]
 fn a_partial_mask() {
     SOURCE.kernel("four_lanes", 1, 32).gives(&[10_u32, 11, 12, 13], &rows(4, |_| [12_u32, 1]));
 }
 
-#[test]
 fn lanes_meet_across_branches() {
     let input: Vec<u64> = noise(32, u32::MAX).iter().map(|&it| u64::from(it) << 20).collect();
     let expected = rows(16, |pair| [input[2 * pair + 1] / 5 / 3, input[2 * pair]]);
     SOURCE.kernel("across_branches", 1, 32).gives(&input, &expected);
 }
 
-#[test]
 fn votes_and_matches() {
     for input in [noise(32, 1000), vec![7; 32]] {
         let lanes = |test: &dyn Fn(u32) -> bool| {

@@ -3,14 +3,23 @@
 use anyhow::{Context, Result};
 use fastrand::Rng;
 use ptxkit_algorithms::{Algorithms, scratch};
-use ptxkit_algorithms_device::sort::{KEY_TILE, PAIR_TILE};
+use ptxkit_algorithms_device::sort::{
+    DIGITS, KEY_TILE, PAIR_TILE, PASS_SHARED_BYTES, sort_keys_pass,
+};
+use ptxkit_host::Launch;
 
 use super::{Guarded, lengths, load, on_hard_schedules};
 use crate::Rig;
 use crate::check::checks;
 use crate::compare::same_items;
 
-checks![keys_at_tile_edges, pairs_at_tile_edges, kinds_of_key, tiles_that_wait_for_each_other];
+checks![
+    keys_at_tile_edges,
+    pairs_at_tile_edges,
+    kinds_of_key,
+    tiles_that_wait_for_each_other,
+    second_try
+];
 
 type Pattern = (&'static str, fn(&mut Rng, u32) -> u32);
 
@@ -97,4 +106,28 @@ fn tiles_that_wait_for_each_other(rig: &Rig) -> Result<()> {
         (on_hard_schedules(rig)?, random(&mut rig.rng(), rig.scaled(40, 2) * KEY_TILE + 5));
     check_pairs(&schedules[0], &keys[..keys.len() / 2 + 1], 0)?;
     check_keys(&schedules[schedules.len() - 1], keys, 0)
+}
+
+/// A tile is done again if it comes out unsorted in the bytes so far, which a card's own ranks never
+/// cause. Keys whose lower byte has had no pass do, in every tile. Half of the tiles have one digit
+/// in all of a warp's first keys, and so start with stable ranks.
+fn second_try(rig: &Rig) -> Result<()> {
+    let tiles = rig.scaled(600, 2);
+    let mut keys = random(&mut rig.rng(), tiles * KEY_TILE);
+    for tile in keys.chunks_mut(KEY_TILE).step_by(2) {
+        tile.iter_mut().for_each(|key| *key &= 0xffff_01ff);
+    }
+    let digit = |key: &u32| usize::from(key.to_le_bytes()[1]);
+    let mut model = keys.clone();
+    model.sort_by_key(digit);
+    let starts = (0..DIGITS).map(|start| model.partition_point(|key| digit(key) < start) as u32);
+
+    let (mut keys, mut sorted) = (rig.upload(&keys)?, rig.output(keys.len())?);
+    let (mut starts, mut claimed) = (rig.upload(&Vec::from_iter(starts))?, rig.zeroed(1)?);
+    let (mut progress, mut next) = (rig.zeroed(tiles * DIGITS)?, rig.output(tiles * DIGITS)?);
+    let launch = Launch::blocks(tiles as u32).dynamic_shared(PASS_SHARED_BYTES);
+    let arguments =
+        (&mut keys, &mut sorted, 1, &mut starts, &mut claimed, &mut progress, &mut next);
+    rig.launch(sort_keys_pass, launch, arguments)?;
+    same_items(&sorted.to_vec()?, model, |index| format!("key {index}"))
 }

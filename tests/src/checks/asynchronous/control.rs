@@ -17,16 +17,29 @@ fn exit(rig: &Rig) -> Result<()> {
     same_per_thread(&rounds.to_vec()?[0], |thread| thread % 5)
 }
 
+/// The ISA allows any nap from none to twice the request. Another process may get the card during
+/// one, so the shortest of many counts.
 fn nanosleep(rig: &Rig) -> Result<Verdict> {
-    let mut elapsed = rig.output(1)?;
-    rig.launch(kernels::naps, Launch::blocks(1), (50, 100_000, &mut elapsed))?;
+    /// For the clock's coarse steps, and for reading it.
+    const SLACK: u64 = 2_000;
+    let shortest = |request: u32| -> Result<u64> {
+        let mut elapsed = rig.output(1)?;
+        let tries = (0..8).map(|_| {
+            rig.launch(kernels::naps, Launch::blocks(1), (50, request, &mut elapsed))?;
+            Ok(elapsed.to_vec()?[0] / 50)
+        });
+        Ok(tries.collect::<Result<Vec<_>>>()?.into_iter().fold(u64::MAX, u64::min))
+    };
+    let naps = [shortest(0)?, shortest(10_000)?, shortest(100_000)?];
     if !rig.device.is_gpu() {
-        return Ok(().into());
+        return Ok(Verdict::Skipped("it ran, but only a card has a real clock".into()));
     }
-    // The ISA allows any nap up to twice the request, and another process may get the card meanwhile.
-    let each = elapsed.to_vec()?[0] / 50;
-    let text = format!("a nap of 100000 ns took {each} ns");
-    Ok(if each >= 10_000 { Verdict::Passed(text) } else { Verdict::Inconclusive(text) })
+    let [none, short, long] = naps;
+    let text = format!("naps of 0, 10000 and 100000 ns took {none}, {short} and {long} ns");
+    ensure!(short <= 20_000 + SLACK && long <= 200_000 + SLACK, "a nap is too long: {text}");
+    // No card has made use of its right not to sleep, so that means a lost instruction or operand.
+    ensure!(none + SLACK < short && short + SLACK < long, "a nap ignores its length: {text}");
+    Ok(Verdict::Passed(text))
 }
 
 fn elect(rig: &Rig) -> Result<()> {
