@@ -69,6 +69,8 @@ pub mod tensor;
 pub mod warp;
 
 mod dim;
+mod features;
+#[cfg(all(target_arch = "nvptx64", feature = "panic-handler", not(target_feature = "compute_50")))]
 mod panic;
 mod print;
 mod unroll;
@@ -139,6 +141,7 @@ pub mod prelude {
 /// For the macros. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::features::{Absent, CompiledWith, Probe, any_has, key};
     pub use crate::launch::support::*;
     pub use crate::mem::plain::is_data_of_field;
     pub use crate::mem::shared::static_shared;

@@ -41,6 +41,10 @@ pub trait Backend: Send + Sync {
 
     fn synchronize(&self) -> Result<(), Error>;
 
+    fn reserve_stack(&self, _bytes: usize) -> Result<(), Error> {
+        Ok(())
+    }
+
     fn set_time_limit(&self, limit: Option<Duration>);
 
     /// Whether the last wait gave up at the time limit.

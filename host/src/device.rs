@@ -115,6 +115,14 @@ impl Device {
         self.0.set_time_limit(limit);
     }
 
+    /// Gives each thread of later launches on a GPU a stack of at least `bytes`, for deep recursion.
+    ///
+    /// Without this, a kernel that recurses has about 4 KiB for it. The card sets the memory aside for
+    /// as many threads as it can run at once. The simulator always allows 512 KiB.
+    pub fn reserve_stack(&self, bytes: usize) -> Result<(), Error> {
+        self.0.reserve_stack(bytes)
+    }
+
     /// The kernels that were launched since the last call, which starts the list. It is for ptxkit's
     /// own record of what its checks have run.
     #[doc(hidden)]

@@ -58,6 +58,8 @@ pub use tensor::{L2Promotion, Tensor, TensorLayout, TensorMut};
 #[macro_export]
 macro_rules! include_ptx {
     ($package:literal) => {{
+        #[allow(unused_imports)]
+        use $crate::__refuse_features as __ptxkit_refuse_features;
         const PTX: &[&str] = ::core::include!(::core::concat!(
             ::core::env!("OUT_DIR", "add a build.rs that calls `ptxkit_build::Builder::embed`"),
             "/",
@@ -67,3 +69,18 @@ macro_rules! include_ptx {
         PTX
     }};
 }
+
+/// Stops the build if the host's copy of the kernel crate has one of these features.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __refuse_features {
+    ([$($kernel:literal),*] $($feature:literal => $message:literal,)*) => {
+        #[allow(unused_imports)]
+        use $crate::__private::{Absent as _, Probe, any_has, key};
+        const ON_HOST: &[&[u64]] = &[$(Probe::<{ key($kernel) }, _>::FEATURES),*];
+        $(const _: () = ::core::assert!(!any_has(ON_HOST, $feature), "{}", $message);)*
+    };
+}
+
+#[doc(hidden)]
+pub use ptxkit::__private;

@@ -7,7 +7,7 @@ use ptxkit_sim::{FindingKind, Settings, Simulator};
 
 use crate::Error;
 use crate::backend::{Backend, Loaded};
-use crate::panic::{PanicTable, Record, SLOT_SYMBOL, check_slot};
+use crate::panic::{PanicTable, Records, check_slot};
 
 pub struct Simulated {
     simulator: Mutex<Simulator>,
@@ -78,17 +78,12 @@ impl Backend for Simulated {
     fn load(self: Arc<Self>, ptx: &str) -> Result<Box<dyn Loaded>, Error> {
         let mut simulator = self.lock();
         let module = simulator.load(ptx)?;
-        let slot = simulator.global(&module, SLOT_SYMBOL);
-        let mut panics = None;
-        if let (Some(table), Some((slot, bytes))) = (PanicTable::of(ptx), slot) {
-            check_slot(bytes).inspect_err(|_| simulator.unload(&module))?;
-            let record = simulator.alloc(size_of::<Record>())?;
-            simulator.fill(record, size_of::<Record>(), 0)?;
-            simulator.write(slot, &record.to_le_bytes())?;
-            panics = Some((table, record));
-        }
         drop(simulator);
-        Ok(Box::new(SimulatedModule { device: self, module, panics }))
+        let mut loaded = SimulatedModule { device: self, module, panics: None };
+        if let Some(table) = PanicTable::of(ptx) {
+            loaded.connect_panic_slots(table)?;
+        }
+        Ok(Box::new(loaded))
     }
 
     fn synchronize(&self) -> Result<(), Error> {
@@ -109,6 +104,22 @@ struct SimulatedModule {
     panics: Option<(PanicTable, u64)>,
 }
 
+impl SimulatedModule {
+    fn connect_panic_slots(&mut self, table: PanicTable) -> Result<(), Error> {
+        let (mut simulator, slots) = (self.device.lock(), table.slots());
+        let records = simulator.alloc(size_of::<Records>())?;
+        self.panics = Some((table, records));
+        simulator.fill(records, size_of::<Records>(), 0)?;
+        for (name, offset) in slots {
+            if let Some((slot, bytes)) = simulator.global(&self.module, name) {
+                check_slot(name, bytes)?;
+                simulator.write(slot, &(records + offset).to_le_bytes())?;
+            }
+        }
+        Ok(())
+    }
+}
+
 impl Loaded for SimulatedModule {
     unsafe fn launch(
         &self,
@@ -121,15 +132,13 @@ impl Loaded for SimulatedModule {
         print!("{}", simulator.take_output());
         let Err(error) = outcome else { return Ok(()) };
         if let Some((table, address)) = &self.panics {
-            let mut bytes = [0; size_of::<Record>()];
+            let mut bytes = [0; size_of::<Records>()];
             simulator.read(*address, &mut bytes, &|_| false)?;
             // Unlike a card, the simulator outlives a panic.
             simulator.fill(*address, bytes.len(), 0)?;
-            let words = bytes.as_chunks().0;
             // An earlier finding, such as a race, is likelier to be the cause.
             if error.findings().first().is_some_and(|finding| finding.kind == FindingKind::Trap)
-                && let Some(panic) =
-                    table.read(std::array::from_fn(|word| u32::from_le_bytes(words[word])))
+                && let Some(panic) = table.read(&bytes)
             {
                 return Err(Error::Panic(panic));
             }

@@ -1,7 +1,9 @@
 //! Each file under `compile_fail` is built for the GPU, and must fail with the errors that it names.
 //!
 //! `//~ TEXT` expects an error with that text that points at its own line, and `//@ error: TEXT` one
-//! that points anywhere. `//@ arch: sm_80` replaces sm_90a. A host build would pass every gate.
+//! that points anywhere. No error may have the text of `//@ never: TEXT`, or show the source of `core`.
+//! `//@ arch: sm_80` replaces sm_90a, and `//@ rustflag: FLAG` adds a flag. A host build would pass
+//! every gate.
 
 use std::fs;
 use std::path::Path;
@@ -13,7 +15,7 @@ use ptxkit_build::{Builder, Error, toolchain};
 /// The cases take turns in one package, so that they share the build of `ptxkit`.
 static PACKAGE: Mutex<()> = Mutex::new(());
 
-fn errors_of(case: &Path, arch: &str) -> Result<String, Failed> {
+fn errors_of(case: &Path, arch: &str, flag: Option<&str>) -> Result<String, Failed> {
     let _turn = PACKAGE.lock();
     let (tests, package) = (
         Path::new(env!("CARGO_MANIFEST_DIR")),
@@ -31,7 +33,8 @@ fn errors_of(case: &Path, arch: &str) -> Result<String, Failed> {
         format!("#![no_std]\n#[path = {case:?}]\npub mod case;\n"),
     )?;
     toolchain::ensure_rust_src()?;
-    match Builder::new("case").manifest_path(package.join("Cargo.toml")).build(arch.parse()?) {
+    let builder = Builder::new("case").manifest_path(package.join("Cargo.toml"));
+    match flag.into_iter().fold(builder, Builder::rustflag).build(arch.parse()?) {
         Err(error @ (Error::Compile { .. } | Error::Invalid(_))) => Ok(error.to_string()),
         Err(other) => Err(other.into()),
         Ok(_) => Err("it compiles".into()),
@@ -40,8 +43,15 @@ fn errors_of(case: &Path, arch: &str) -> Result<String, Failed> {
 
 fn run(case: &Path) -> Result<(), Failed> {
     let source = fs::read_to_string(case)?;
-    let arch = source.lines().find_map(|line| line.strip_prefix("//@ arch: ")).unwrap_or("sm_90a");
-    let (errors, mut expected) = (errors_of(case, arch)?, Vec::new());
+    let setting =
+        |name: &str| source.lines().find_map(|line| line.strip_prefix(&format!("//@ {name}: ")));
+    let errors = errors_of(case, setting("arch").unwrap_or("sm_90a"), setting("rustflag"))?;
+    if let Some(text) =
+        setting("never").into_iter().chain(["core/src/panic"]).find(|text| errors.contains(text))
+    {
+        return Err(format!("an error says {text:?}\n{errors}").into());
+    }
+    let mut expected = Vec::new();
     for (number, line) in (1..).zip(source.lines()) {
         expected.extend(line.strip_prefix("//@ error: ").map(|text| (text, String::new())));
         expected.extend(

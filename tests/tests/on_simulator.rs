@@ -7,11 +7,13 @@ use ptxkit_build::{Arch, Builder, toolchain};
 use ptxkit_checks::{Rig, Verdict};
 use ptxkit_host::Device;
 use ptxkit_host::sim::Settings;
+use ptxkit_runner::kernels::{WITH_DEBUG_PANICS, packages};
 
 fn build() -> Result<Vec<String>, ptxkit_build::Error> {
     toolchain::ensure_rust_src()?;
-    let built = ptxkit_runner::kernels::packages(90, "")
-        .map(|package| Builder::new(package).build(Arch::SM_90A));
+    let built = packages(90, "").map(|package| {
+        Builder::new(package).debug_panics(package == WITH_DEBUG_PANICS).build(Arch::SM_90A)
+    });
     built.map(|ptx| Ok(ptx?.text().to_owned())).collect()
 }
 

@@ -4,9 +4,6 @@ use anyhow::Result;
 use ptxkit_build::toolchain;
 use ptxkit_runner::driver::{self, Driver};
 
-/// As in rust-toolchain.toml.
-const TESTED_RUSTC: &str = "1.95";
-
 /// Prints one part, and says whether it was found.
 fn show(part: &str, needed_for: &str, found: Result<String>) -> bool {
     match &found {
@@ -23,11 +20,7 @@ fn show(part: &str, needed_for: &str, found: Result<String>) -> bool {
 }
 
 fn rustc() -> Result<String> {
-    let (version, tested) = (toolchain::rustc_version()?, TESTED_RUSTC);
-    if version.starts_with(&format!("{tested}.")) {
-        return Ok(version);
-    }
-    Ok(format!("{version}, but only {tested} is tested: `rustup toolchain install {tested}`"))
+    Ok(toolchain::untested_rustc()?.map_or_else(toolchain::rustc_version, Ok)?)
 }
 
 fn rust_src() -> Result<String> {

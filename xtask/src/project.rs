@@ -73,7 +73,8 @@ pub fn scratch(name: &str) -> Result<PathBuf> {
 
 pub fn kernel_crate(package: &str) -> Result<Builder> {
     toolchain::ensure_rust_src()?;
-    Ok(Builder::new(package).manifest_path(root().join("Cargo.toml")))
+    let builder = Builder::new(package).debug_panics(package == kernels::WITH_DEBUG_PANICS);
+    Ok(builder.manifest_path(root().join("Cargo.toml")))
 }
 
 pub fn build_kernels(package: &str, arch: Arch) -> Result<Ptx> {

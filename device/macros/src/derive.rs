@@ -1,6 +1,6 @@
 //! `#[derive(Shuffle)]` and `#[derive(Plain)]`.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::punctuated::Punctuated;
 use syn::{Data, DeriveInput, Generics, Member, Meta, Token, Type, parse_quote};
@@ -25,23 +25,24 @@ fn fields_with_bound(
 }
 
 pub fn shuffle(item: DeriveInput) -> syn::Result<TokenStream> {
-    let shuffle = quote!(::ptxkit::warp::Shuffle);
+    let ptxkit = crate::manifest::ptxkit(Span::call_site());
+    let shuffle = quote!(#ptxkit::warp::Shuffle);
     let (members, types, generics) = fields_with_bound(&item, &shuffle)?;
     let (parameters, arguments, bounds) = generics.split_for_impl();
     let name = &item.ident;
     Ok(quote! {
         #[automatically_derived]
         unsafe impl #parameters #shuffle for #name #arguments #bounds {
-            const PARTS: ::ptxkit::__private::Parts =
-                ::ptxkit::__private::Parts::NONE #(.and(<#types as #shuffle>::PARTS))*;
+            const PARTS: #ptxkit::__private::Parts =
+                #ptxkit::__private::Parts::NONE #(.and(<#types as #shuffle>::PARTS))*;
 
             #[inline(always)]
-            fn pack(self, __words: &mut ::ptxkit::__private::Packer<'_>) {
+            fn pack(self, __words: &mut #ptxkit::__private::Packer<'_>) {
                 #(#shuffle::pack(self.#members, __words);)*
             }
 
             #[inline(always)]
-            fn unpack(__words: &mut ::ptxkit::__private::Packer<'_>) -> Self {
+            fn unpack(__words: &mut #ptxkit::__private::Packer<'_>) -> Self {
                 Self { #(#members: #shuffle::unpack(__words)),* }
             }
         }
@@ -60,7 +61,8 @@ fn has_fixed_layout(item: &DeriveInput) -> syn::Result<bool> {
 }
 
 pub fn plain(item: DeriveInput) -> syn::Result<TokenStream> {
-    let plain = quote!(::ptxkit::mem::Plain);
+    let ptxkit = crate::manifest::ptxkit(Span::call_site());
+    let plain = quote!(#ptxkit::mem::Plain);
     let (members, types, mut generics) = fields_with_bound(&item, &plain)?;
     if !has_fixed_layout(&item)? {
         let message = "add `#[repr(C)]`: without it the host and the GPU may order these fields \
@@ -77,7 +79,7 @@ pub fn plain(item: DeriveInput) -> syn::Result<TokenStream> {
                 ::core::mem::size_of::<Self>() != 0 #(+ ::core::mem::size_of::<#types>())*;
 
             fn is_data(__offset: usize) -> bool {
-                #(::ptxkit::__private::is_data_of_field::<#types>(
+                #(#ptxkit::__private::is_data_of_field::<#types>(
                     __offset,
                     ::core::mem::offset_of!(Self, #members),
                 ) ||)* false

@@ -4,6 +4,7 @@ mod derive;
 mod gate;
 mod instruction;
 mod kernel;
+mod manifest;
 
 use proc_macro::TokenStream;
 

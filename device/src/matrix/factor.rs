@@ -31,6 +31,10 @@ pub trait Factor<T, const ROWS: usize, const K: usize>: Copy + Sealed {
     #[doc(hidden)]
     type Operand: WgmmaA<T>;
 
+    /// Refuses a wrong shape. The function that the user calls names it, so that the error is there.
+    #[doc(hidden)]
+    const CHECK: ();
+
     /// The operand of the `wgmma` with this number.
     #[doc(hidden)]
     fn step(self, index: usize) -> Self::Operand;
@@ -58,14 +62,17 @@ impl<F, T, const ROWS: usize, const K: usize> SharedFactor<T, ROWS, K> for F whe
 {
 }
 
-/// The descriptor of a tile whose rows are `R`, and whose panels are `panel_bytes` apart.
+const fn check_swizzle<Row, S: Swizzle>() {
+    assert!(
+        S::BYTES as usize == size_of::<Row>(),
+        "`wgmma` needs a tile whose swizzle spans one row"
+    );
+}
+
+/// The descriptor of a tile whose panels are `panel_bytes` apart.
 #[inline(always)]
-fn describe<M: Major, R, S: Swizzle, T>(tile: Shared<T>, panel_bytes: u32) -> MatrixDescriptor<M> {
+fn describe<M: Major, S: Swizzle, T>(tile: Shared<T>, panel_bytes: u32) -> MatrixDescriptor<M> {
     let swizzle = const {
-        assert!(
-            S::BYTES as usize == size_of::<R>(),
-            "`wgmma` needs a tile whose swizzle spans one row"
-        );
         match S::BYTES {
             32 => MatrixSwizzle::Bytes32,
             64 => MatrixSwizzle::Bytes64,
@@ -79,10 +86,11 @@ impl<T: Plain, S: Swizzle, const ROWS: usize, const K: usize> Factor<T, ROWS, K>
     for Shared<Tile<[[T; K]; ROWS], S>>
 {
     type Operand = MatrixDescriptor<KMajor>;
+    const CHECK: () = check_swizzle::<[T; K], S>();
 
     #[inline(always)]
     fn step(self, index: usize) -> Self::Operand {
-        describe::<_, [T; K], S, _>(self, 0).advanced((index * STEP_BYTES) as u32)
+        describe::<_, S, _>(self, 0).advanced((index * STEP_BYTES) as u32)
     }
 }
 
@@ -90,10 +98,11 @@ impl<T: Plain + HalfItem, S: Swizzle, const ROWS: usize, const K: usize> Factor<
     for Transposed<Shared<Tile<[[T; ROWS]; K], S>>>
 {
     type Operand = MatrixDescriptor<MnMajor>;
+    const CHECK: () = check_swizzle::<[T; ROWS], S>();
 
     #[inline(always)]
     fn step(self, index: usize) -> Self::Operand {
-        describe::<_, [T; ROWS], S, _>(self.0, 0).advanced(index as u32 * 16 * S::BYTES)
+        describe::<_, S, _>(self.0, 0).advanced(index as u32 * 16 * S::BYTES)
     }
 }
 
@@ -104,12 +113,14 @@ where
     S: Swizzle,
 {
     type Operand = MatrixDescriptor<MnMajor>;
+    const CHECK: () = {
+        assert!(WIDTH * PANELS == ROWS, "the panels' widths must add up to the factor's rows");
+        check_swizzle::<[T; WIDTH], S>();
+    };
 
     #[inline(always)]
     fn step(self, index: usize) -> Self::Operand {
-        const { assert!(WIDTH * PANELS == ROWS, "the panels' widths must add up to the factor's rows") }
-        describe::<_, [T; WIDTH], S, _>(self.0, K as u32 * S::BYTES)
-            .advanced(index as u32 * 16 * S::BYTES)
+        describe::<_, S, _>(self.0, K as u32 * S::BYTES).advanced(index as u32 * 16 * S::BYTES)
     }
 }
 
@@ -124,10 +135,11 @@ where
     T: FactorItem<16, STEP, Registers = [u32; 4]>,
 {
     type Operand = [u32; 4];
+    const CHECK: () =
+        assert!(STEP * STEPS == K, "A's fragments must be as long together as B's rows");
 
     #[inline(always)]
     fn step(self, index: usize) -> [u32; 4] {
-        const { assert!(STEP * STEPS == K, "A's fragments must be as long together as B's rows") }
         self[index].to_registers()
     }
 
@@ -146,6 +158,7 @@ impl<T: FloatItem, F: Factor<T, ROWS, K>, const ROWS: usize, const K: usize> Fac
     for Negated<F>
 {
     type Operand = Negated<F::Operand>;
+    const CHECK: () = F::CHECK;
 
     #[inline(always)]
     fn step(self, index: usize) -> Self::Operand {

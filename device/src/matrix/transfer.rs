@@ -21,6 +21,9 @@ pub trait SharedMatrix<T>: Copy + sealed::Sealed {
     type Order: Transposition;
     #[doc(hidden)]
     const IS_TRANSPOSED: bool = false;
+    /// Refuses a wrong shape. The function that the user calls names it, so that the error is there.
+    #[doc(hidden)]
+    const CHECK: ();
 
     /// The address of row `line` of a block of 8 rows by 16 bytes, as it lies in memory. The block
     /// is `within` an area of `extent` from `corner` on, all in items. As an array, `within` would
@@ -42,19 +45,19 @@ impl<T: Plain, S: Swizzle, const ROWS: usize, const COLUMNS: usize> SharedMatrix
     for Shared<Tile<[[T; COLUMNS]; ROWS], S>>
 {
     type Order = NoTrans;
+    const CHECK: () = {
+        let pitch = size_of::<[T; COLUMNS]>();
+        assert!(pitch.is_multiple_of(16), "a tile's rows must be a multiple of 16 bytes");
+        assert!(
+            S::BYTES == 0 || S::BYTES as usize == pitch,
+            "a swizzled row must be as long as its span"
+        );
+    };
 
     #[inline(always)]
     #[track_caller]
     fn address(self, [row, column]: Place, extent: Place, within: (u32, u32), line: u32) -> Row {
         let (size, pitch) = (size_of::<T>() as u32, size_of::<[T; COLUMNS]>() as u32);
-        const {
-            let pitch = size_of::<[T; COLUMNS]>();
-            assert!(pitch.is_multiple_of(16), "a tile's rows must be a multiple of 16 bytes");
-            assert!(
-                S::BYTES == 0 || S::BYTES as usize == pitch,
-                "a swizzled row must be as long as its span"
-            );
-        }
         let fits = |first: u32, count: u32, limit: usize| first as usize + count as usize <= limit;
         assert!(
             fits(row, extent[0], ROWS) && fits(column, extent[1], COLUMNS),
@@ -75,6 +78,7 @@ impl<T: Plain, S: Swizzle, const ROWS: usize, const COLUMNS: usize> SharedMatrix
 impl<T: HalfItem, M: SharedMatrix<T, Order = NoTrans>> SharedMatrix<T> for Transposed<M> {
     type Order = Trans;
     const IS_TRANSPOSED: bool = true;
+    const CHECK: () = M::CHECK;
 
     #[inline(always)]
     #[track_caller]
@@ -122,6 +126,7 @@ where
     where
         for<'gate> Target: Sm75,
     {
+        const { M::CHECK }
         let row = Self::row_of(matrix, corner, 1);
         // SAFETY: every lane's row is in the tile; the rest is the caller's promise.
         Self::from_registers(unsafe { raw::ldmatrix::<M::Order, COUNT>(row) })
@@ -143,6 +148,7 @@ where
     where
         for<'gate> Target: Sm75,
     {
+        const { M::CHECK }
         let registers = self.to_registers();
         crate::if_sm!(90 {
             // SAFETY: as in `load`.
@@ -177,6 +183,7 @@ where
     where
         for<'gate> Target: Sm75,
     {
+        const { M::CHECK }
         let row = Self::row_of(matrix, corner, 2);
         let mut both = [[0; COUNT]; 2];
         // SAFETY: as in `load`.

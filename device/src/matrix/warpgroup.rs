@@ -121,6 +121,7 @@ where
     where
         D: Wgmma<A, B> + SumItem<16, N>,
     {
+        check_factors::<A, B, N, K, _, _>(a, b);
         // Unpinned, the zeros would be written between the fence and the `wgmma`.
         let mut sum = InFlight { registers: raw::wgmma_pin(layout::zeroed()), group: self };
         // SAFETY: the caller's promise.
@@ -212,6 +213,7 @@ where
     ) where
         D: Wgmma<A, B>,
     {
+        check_factors::<A, B, N, K, _, _>(a, b);
         // SAFETY: the caller's promise.
         unsafe { self.start(a, b, true) }
     }
@@ -227,14 +229,7 @@ where
     ) where
         D: Wgmma<A, B>,
     {
-        let steps = const {
-            let bytes = K * size_of::<A>();
-            assert!(
-                bytes.is_multiple_of(STEP_BYTES) && matches!(bytes / STEP_BYTES, 1..=16),
-                "a factor's rows must be a multiple of 32 bytes long, and at most 512"
-            );
-            bytes / STEP_BYTES
-        };
+        let steps = const { K * size_of::<A>() / STEP_BYTES };
         let (a, sums) = (a.pinned(), &mut self.registers);
         // SAFETY: only `wgmma`s of this shape reach the sums before `wait`, and the launch promises
         // that the whole warpgroup gets here. The tiles are the caller's promise.
@@ -268,6 +263,21 @@ where
     pub unsafe fn wait_for_all_but<const PENDING: u32>(self) -> Accumulator<D, 16, N> {
         self.group.wait_for_all_but::<PENDING>();
         Accumulator::from_registers(raw::wgmma_pin(self.registers))
+    }
+}
+
+/// Being small, this is inlined into its caller, so that a failure is reported at the user's line.
+#[inline(always)]
+fn check_factors<A, B, const N: usize, const K: usize, X: Factor<A, 64, K>, Y: Factor<B, N, K>>(
+    _: X,
+    _: Y,
+) {
+    const {
+        let ((), (), bytes) = (X::CHECK, Y::CHECK, K * size_of::<A>());
+        assert!(
+            bytes.is_multiple_of(STEP_BYTES) && matches!(bytes / STEP_BYTES, 1..=16),
+            "a factor's rows must be a multiple of 32 bytes long, and at most 512"
+        );
     }
 }
 

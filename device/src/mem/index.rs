@@ -77,7 +77,7 @@ impl<A: Space, T: Sequence + ?Sized> Ref<A, T> {
     #[inline(always)]
     #[track_caller]
     pub fn at(self, index: impl Index) -> Ref<A, T::Item> {
-        assert!(index.widen() < self.len(), "index out of bounds");
+        check_index(index.widen(), self.len());
         // SAFETY: just checked.
         unsafe { self.get_unchecked(index) }
     }
@@ -115,7 +115,11 @@ impl<A: Space, T: Sequence + ?Sized> Ref<A, T> {
     #[allow(clippy::type_complexity)]
     pub fn split_at(self, middle: impl Index) -> (Ref<A, [T::Item]>, Ref<A, [T::Item]>) {
         let (start, middle) = (self.as_ptr().cast::<T::Item>(), middle.widen());
-        assert!(middle <= self.len(), "split point out of bounds");
+        assert!(
+            middle <= self.len(),
+            "split point out of bounds: the len is {} but the point is {middle}",
+            self.len()
+        );
         // SAFETY: both are part of `self`.
         unsafe {
             let rest = Ref::from_raw_parts(start.wrapping_add(middle), self.len() - middle);
@@ -132,7 +136,12 @@ impl<A: Space, T: Sequence + ?Sized> Ref<A, T> {
     pub fn slice(self, start: impl Index, len: impl Index) -> Ref<A, [T::Item]> {
         match self.get_slice(start, len) {
             Some(items) => items,
-            None => panic!("slice out of bounds"),
+            None => panic!(
+                "slice out of bounds: the len is {} but the slice has {} items from {}",
+                self.len(),
+                len.widen(),
+                start.widen()
+            ),
         }
     }
 
@@ -146,4 +155,10 @@ impl<A: Space, T: Sequence + ?Sized> Ref<A, T> {
         // SAFETY: the items are part of `self`.
         fits.then(|| unsafe { Ref::from_raw_parts(first, len.widen()) })
     }
+}
+
+#[inline(always)]
+#[track_caller]
+pub(super) fn check_index(index: usize, len: usize) {
+    assert!(index < len, "index out of bounds: the len is {len} but the index is {index}");
 }

@@ -69,7 +69,7 @@ impl<T: Plain> ReadOnly<[T]> {
     #[inline(always)]
     #[track_caller]
     pub fn at(self, index: impl Index) -> T {
-        assert!(index.widen() < self.len(), "index out of bounds");
+        super::index::check_index(index.widen(), self.len());
         // SAFETY: just checked.
         unsafe { self.get_unchecked(index) }
     }

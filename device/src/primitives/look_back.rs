@@ -68,6 +68,8 @@ impl<T: Plain + Shuffle> LookBack<T> {
     /// Uses `state`, which was all zeros when the scan began.
     #[inline(always)]
     pub fn new(state: Global<[Atomic<u64, Gpu>]>) -> Self {
+        // A wrong `T` is reported here, at the user's line.
+        let _ = Self::WORDS;
         Self { state, value: PhantomData }
     }
 }

@@ -10,9 +10,11 @@ use crate::{lane, raw, unroll};
 
 /// Which items of a tile each thread holds: [`Blocked`], [`Striped`] or [`WarpStriped`].
 pub trait Arrangement: Copy + Sealed {
-    /// How many of a thread's `N` items in a row are neighbours in the tile.
+    /// How many of a thread's items in a row are neighbours in the tile, unless all are.
     #[doc(hidden)]
-    fn run<const N: usize>() -> usize;
+    const RUN: Option<usize>;
+    #[doc(hidden)]
+    const NEEDS_WHOLE_WARPS: bool = false;
 
     /// The position of the caller's first item, and the distance between its runs.
     #[doc(hidden)]
@@ -25,6 +27,7 @@ pub trait Arrangement: Copy + Sealed {
         block: Block<THREADS>,
         index: usize,
     ) -> u32 {
+        const { check::<Self>(THREADS, N) }
         Self::start_and_step::<THREADS, N>(block).0 + offset::<Self, THREADS, N>(block, index)
     }
 }
@@ -35,7 +38,7 @@ fn offset<A: Arrangement, const THREADS: u32, const N: usize>(
     block: Block<THREADS>,
     index: usize,
 ) -> u32 {
-    let (run, step) = (A::run::<N>(), A::start_and_step::<THREADS, N>(block).1);
+    let (run, step) = (A::RUN.unwrap_or(N), A::start_and_step::<THREADS, N>(block).1);
     (index / run) as u32 * step + (index % run) as u32
 }
 
@@ -54,15 +57,23 @@ pub struct Striped<const RUN: usize>;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct WarpStriped<const RUN: usize>;
 
+const fn check<A: Arrangement>(threads: u32, items: usize) {
+    if let Some(run) = A::RUN {
+        assert!(run > 0 && items.is_multiple_of(run), "a thread's items must be whole runs");
+    }
+    let has_whole_warps = threads > 0 && threads.is_multiple_of(lane::COUNT);
+    assert!(
+        has_whole_warps || !A::NEEDS_WHOLE_WARPS,
+        "`WarpStriped` needs a `Block<N>` with N a multiple of 32"
+    );
+}
+
 impl Sealed for Blocked {}
 impl<const RUN: usize> Sealed for Striped<RUN> {}
 impl<const RUN: usize> Sealed for WarpStriped<RUN> {}
 
 impl Arrangement for Blocked {
-    #[inline(always)]
-    fn run<const N: usize>() -> usize {
-        N
-    }
+    const RUN: Option<usize> = None;
 
     #[inline(always)]
     fn start_and_step<const THREADS: u32, const N: usize>(block: Block<THREADS>) -> (u32, u32) {
@@ -71,11 +82,7 @@ impl Arrangement for Blocked {
 }
 
 impl<const RUN: usize> Arrangement for Striped<RUN> {
-    #[inline(always)]
-    fn run<const N: usize>() -> usize {
-        const { assert!(RUN > 0 && N.is_multiple_of(RUN), "a thread's items must be whole runs") }
-        RUN
-    }
+    const RUN: Option<usize> = Some(RUN);
 
     #[inline(always)]
     fn start_and_step<const THREADS: u32, const N: usize>(block: Block<THREADS>) -> (u32, u32) {
@@ -84,17 +91,11 @@ impl<const RUN: usize> Arrangement for Striped<RUN> {
 }
 
 impl<const RUN: usize> Arrangement for WarpStriped<RUN> {
-    #[inline(always)]
-    fn run<const N: usize>() -> usize {
-        Striped::<RUN>::run::<N>()
-    }
+    const RUN: Option<usize> = Some(RUN);
+    const NEEDS_WHOLE_WARPS: bool = true;
 
     #[inline(always)]
     fn start_and_step<const THREADS: u32, const N: usize>(block: Block<THREADS>) -> (u32, u32) {
-        const {
-            let has_whole_warps = THREADS > 0 && THREADS.is_multiple_of(lane::COUNT);
-            assert!(has_whole_warps, "`WarpStriped` needs a `Block<N>` with N a multiple of 32");
-        }
         let of_warp = block.warp_index() * lane::COUNT * N as u32;
         (of_warp + block.rank() % lane::COUNT * RUN as u32, lane::COUNT * RUN as u32)
     }
@@ -103,7 +104,7 @@ impl<const RUN: usize> Arrangement for WarpStriped<RUN> {
 /// Whether the arrangement's runs are whole [`Packed`].
 #[inline(always)]
 fn has_packed_runs<T: Plain, A: Arrangement, const N: usize>() -> bool {
-    A::run::<N>().is_multiple_of(Packed::<T>::LEN)
+    A::RUN.unwrap_or(N).is_multiple_of(Packed::<T>::LEN)
 }
 
 /// How many of `len` items lie at or after `start`, so that each item needs one 32-bit comparison.
@@ -188,6 +189,7 @@ pub fn load_tile<T: Plain, A: Arrangement, const THREADS: u32, const N: usize>(
     source: ReadOnly<[T]>,
     fill: T,
 ) -> [T; N] {
+    const { check::<A>(THREADS, N) }
     let _ = arrangement;
     // SAFETY: `gather` stays inside the tile, and only reads it.
     unsafe {
@@ -213,6 +215,7 @@ pub unsafe fn read_tile<T: Plain, A: Arrangement, S: Space, const THREADS: u32, 
     source: Ref<S, [T]>,
     fill: T,
 ) -> [T; N] {
+    const { check::<A>(THREADS, N) }
     let _ = arrangement;
     // SAFETY: `gather` stays inside the tile; the rest is the caller's promise.
     unsafe {
@@ -239,6 +242,7 @@ pub unsafe fn write_tile<T: Plain, A: Arrangement, S: Space, const THREADS: u32,
     target: Ref<S, [T]>,
     items: [T; N],
 ) {
+    const { check::<A>(THREADS, N) }
     let (_, (start, _)) = (arrangement, A::start_and_step::<THREADS, N>(block));
     let first = target.as_ptr().wrapping_add(start as usize);
     let address = |index| first.wrapping_add(offset::<A, THREADS, N>(block, index) as usize);

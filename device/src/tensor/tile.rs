@@ -81,6 +81,14 @@ impl<A: Shape, S: Swizzle> Tile<A, S> {
         bytes as u32
     };
 
+    /// Each function that a user calls names a check itself, so that the error is at that call.
+    const CHECK_ROWS: () = _ = Self::ROW_BYTES;
+
+    const CHECK_CHUNKS: () = assert!(
+        Self::ROW_BYTES.is_multiple_of(16),
+        "only rows that are a multiple of 16 bytes have chunks"
+    );
+
     /// Refuses a box that no tensor map can have.
     pub(super) const CHECK_BOX: () = {
         assert!(
@@ -109,6 +117,7 @@ impl<A: Shape, S: Swizzle> Tile<A, S> {
     where
         A: Rank<R>,
     {
+        let () = Self::CHECK_ROWS;
         let mut is_inside = true;
         for dimension in 0..R {
             is_inside &= position[R - 1 - dimension] < A::EXTENTS[dimension] as u32;
@@ -148,8 +157,9 @@ impl<A: Shape, S: Swizzle> Shared<Tile<A, S>> {
     where
         A: Rank<R>,
     {
+        let () = Tile::<A, S>::CHECK_ROWS;
         let Some(offset) = Tile::<A, S>::offset_of(position) else {
-            panic!("position out of the tile's bounds")
+            panic!("position out of the tile's bounds: it is {position:?}")
         };
         // SAFETY: it is in bounds.
         unsafe { self.inside(offset) }
@@ -165,6 +175,7 @@ impl<A: Shape, S: Swizzle> Shared<Tile<A, S>> {
     where
         A: Rank<R>,
     {
+        let () = Tile::<A, S>::CHECK_CHUNKS;
         let is_inside = Tile::<A, S>::offset_of(position).is_some();
         let is_aligned = position[R - 1].is_multiple_of(16 / size_of::<A::Element>() as u32);
         assert!(is_inside && is_aligned, "no 16-byte chunk of the tile starts at this position");
@@ -181,10 +192,7 @@ impl<A: Shape, S: Swizzle> Shared<Tile<A, S>> {
     where
         A: Rank<R>,
     {
-        const {
-            let is_whole = Tile::<A, S>::ROW_BYTES.is_multiple_of(16);
-            assert!(is_whole, "only rows that are a multiple of 16 bytes have chunks");
-        }
+        let () = Tile::<A, S>::CHECK_CHUNKS;
         // SAFETY: the caller's promise.
         unsafe { self.inside(Tile::<A, S>::offset_inside(position)) }
     }

@@ -198,6 +198,7 @@ where
     /// The members in the caller's run of `W` lanes, like the `width` argument of `__shfl_sync`.
     #[inline(always)]
     fn segment<const W: u32>(self) -> Segment<Self, W> {
+        let () = Segment::<Self, W>::CHECK;
         Segment::of(self)
     }
 

@@ -116,12 +116,13 @@ impl Group for Lanes where for<'gate> Target: Sm70 {}
 pub struct Segment<G, const W: u32>(G);
 
 impl<G: Layout, const W: u32> Segment<G, W> {
+    pub(super) const CHECK: () = {
+        check_width(W);
+        assert!(W <= G::WIDTH, "a segment cannot be wider than its group");
+    };
+
     #[inline(always)]
     pub(super) fn of(parent: G) -> Self {
-        const {
-            check_width(W);
-            assert!(W <= G::WIDTH, "a segment cannot be wider than its group");
-        }
         Self(parent)
     }
 }

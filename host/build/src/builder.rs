@@ -5,7 +5,7 @@ use crate::cargo::Build;
 use crate::error::At;
 use crate::project::Project;
 use crate::script::Script;
-use crate::{Arch, Error, finish};
+use crate::{Arch, Error, finish, problem, toolchain};
 
 /// Which kernel crate to build, and how.
 #[derive(Clone, Debug)]
@@ -16,6 +16,8 @@ pub struct Builder {
     pub(crate) target_dir: Option<PathBuf>,
     pub(crate) features: Vec<String>,
     pub(crate) rustflags: Vec<String>,
+    host_only: Vec<String>,
+    pub(crate) has_debug_panics: bool,
     pub(crate) script: Option<Script>,
 }
 
@@ -30,6 +32,8 @@ impl Builder {
             target_dir: None,
             features: Vec::new(),
             rustflags: Vec::new(),
+            host_only: Vec::new(),
+            has_debug_panics: false,
             script: None,
         }
     }
@@ -66,6 +70,34 @@ impl Builder {
         self
     }
 
+    /// Says that the host may have a feature that the GPU lacks. `name` is a feature of the kernel
+    /// crate, or `package/feature`.
+    ///
+    /// Without this, [`embed`](Self::embed) gives the GPU the host's features wherever the two share
+    /// a crate, and warns of those that do not build there.
+    #[must_use]
+    pub fn host_only(mut self, name: impl Into<String>) -> Self {
+        self.host_only.push(name.into());
+        self
+    }
+
+    pub(crate) fn is_host_only(&self, package: &str, feature: &str) -> bool {
+        let is_it = |name: &String| {
+            name.split_once('/').unwrap_or((&self.package, name)) == (package, feature)
+        };
+        self.host_only.iter().any(is_it)
+    }
+
+    /// Gives panics their whole message, as on the host: the index and the length, and `{x}` filled in.
+    ///
+    /// It is for debugging, since a kernel that can panic then takes a stack and far more registers.
+    /// The first such build compiles `core` again.
+    #[must_use]
+    pub fn debug_panics(mut self, is_on: bool) -> Self {
+        self.has_debug_panics = is_on;
+        self
+    }
+
     /// Passes a flag to rustc for every crate built for the GPU. `RUSTFLAGS` is for the host, and
     /// does not reach them.
     #[must_use]
@@ -77,27 +109,42 @@ impl Builder {
     /// Compiles the kernels for one architecture. The first build on a machine also compiles
     /// `core` into the [cache](crate::toolchain::cache_dir), which takes about half a minute.
     pub fn build(&self, arch: Arch) -> Result<Ptx, Error> {
-        self.build_in(&Project::find(self)?, arch)
+        self.build_in(&Project::find(self)?, arch, &[])
     }
 
-    pub(crate) fn build_in(&self, project: &Project, arch: Arch) -> Result<Ptx, Error> {
-        let build = Build::new(self, project, arch)?;
+    /// `arguments` are further ones for cargo.
+    pub(crate) fn build_in(
+        &self,
+        project: &Project,
+        arch: Arch,
+        arguments: &[String],
+    ) -> Result<Ptx, Error> {
+        let build = Build::new(self, project, arch, arguments)?;
         let output = build.compile()?;
-        let text = finish::finish(&output.ptx, &build.library_folders())?;
-        if !text.lines().any(|line| line.starts_with(".visible .entry")) {
+        let text = finish::finish(&output.ptx, &build.library_folders())?
+            .map_err(|problems| build.failure(problem::render(&problems)))?;
+        let warnings =
+            toolchain::untested_rustc()?.into_iter().chain(build.backend.warning()).collect();
+        let ptx = Ptx { text, warnings, sources: output.sources, variables: output.variables };
+        if ptx.kernels().next().is_none() {
             return Err(Error::Invalid(format!(
                 "`{}` has no kernel for {arch}: mark a function with `#[kernel]`, or build for an \
                  architecture that its `min_sm` allows",
                 self.package
             )));
         }
-        Ok(Ptx { text, sources: output.sources, variables: output.variables })
+        Ok(ptx)
     }
 
     /// Runs `cargo clippy` on the kernel crate as it is built for the GPU, with warnings denied.
     /// The host's clippy does not see code that only the GPU has.
     pub fn clippy(&self, arch: Arch) -> Result<(), Error> {
-        Build::new(self, &Project::find(self)?, arch)?.clippy()
+        Build::new(self, &Project::find(self)?, arch, &[])?.clippy()
+    }
+
+    /// As in `-Cpanic`. `finish::panics` explains it.
+    pub(crate) fn panic_strategy(&self) -> &'static str {
+        if self.has_debug_panics { "abort" } else { "immediate-abort" }
     }
 
     pub(crate) fn manifest(&self) -> Result<PathBuf, Error> {
@@ -112,6 +159,7 @@ impl Builder {
 #[derive(Clone, Debug)]
 pub struct Ptx {
     text: String,
+    warnings: Vec<String>,
     sources: Vec<PathBuf>,
     pub(crate) variables: Vec<String>,
 }
@@ -120,6 +168,17 @@ impl Ptx {
     /// A complete PTX module, which any CUDA host can load.
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    pub(crate) fn kernels(&self) -> impl Iterator<Item = &str> {
+        self.text
+            .lines()
+            .filter_map(|line| line.strip_prefix(".visible .entry ")?.split('(').next())
+    }
+
+    /// What the user should know about how it was built. [`Builder::embed`] has cargo show these.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     /// The files whose change calls for a new build.

@@ -5,25 +5,28 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use cargo_metadata::Message;
-use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 
+use crate::backend::{self, Backend};
 use crate::error::At;
+use crate::outputs::Library;
 use crate::project::{self, Project};
-use crate::sysroot::{self, TARGET};
-use crate::{Arch, Builder, Error, toolchain};
+use crate::sysroot::{Sysroot, TARGET};
+use crate::{Arch, Builder, Error, diagnostics, problem, toolchain, unmended};
 
-/// Without whole-program LTO, the PTX would refer to functions that it does not hold. The line
-/// tables become `.loc` directives, and change no instruction. `finish::panics` explains `panic`.
-const PROFILE: [&str; 9] = [
-    "inherits='release'",
-    "opt-level=3",
-    "lto='fat'",
-    "codegen-units=1",
-    "panic='immediate-abort'",
-    "debug='line-tables-only'",
-    "split-debuginfo='off'",
-    "strip='none'",
-    "incremental=false",
+const PROFILE: [&str; 3] = ["inherits='release'", "strip='none'", "incremental=false"];
+
+/// What the build needs. As flags, these outrank a user's `[profile.release.package]`.
+const RUSTFLAGS: [&str; 7] = [
+    "-Copt-level=3",
+    "-Ccodegen-units=1",
+    // The line tables become `.loc` directives, and change no instruction.
+    "-Cdebuginfo=line-tables-only",
+    "-Csplit-debuginfo=off",
+    "-Zcrate-attr=feature(abi_ptx)",
+    // Shared variables are named after mangled symbols, and these have no `.` or `$`.
+    "-Csymbol-mangling-version=v0",
+    // This pass copies barriers into branches, before LLVM can see that they are convergent.
+    "-Zmir-enable-passes=-JumpThreading",
 ];
 
 /// The build of one kernel crate for one architecture.
@@ -31,8 +34,9 @@ pub struct Build<'a> {
     builder: &'a Builder,
     project: &'a Project,
     arch: Arch,
-    rust_src: PathBuf,
-    sysroot: PathBuf,
+    arguments: &'a [String],
+    sysroot: Sysroot,
+    pub backend: Backend,
     /// The architectures share it, and so the proc macros. Cargo keeps their other files apart.
     target_dir: PathBuf,
 }
@@ -45,38 +49,55 @@ pub struct Output {
 }
 
 impl<'a> Build<'a> {
-    pub fn new(builder: &'a Builder, project: &'a Project, arch: Arch) -> Result<Self, Error> {
+    pub fn new(
+        builder: &'a Builder,
+        project: &'a Project,
+        arch: Arch,
+        arguments: &'a [String],
+    ) -> Result<Self, Error> {
         let default = || project.metadata.target_directory.join("ptxkit").into();
         let target_dir = builder.target_dir.clone().unwrap_or_else(default);
         let target_dir = std::path::absolute(&target_dir).at(&target_dir)?;
-        let rust_src = toolchain::find_rust_src()?;
-        let sysroot = sysroot::ensure(&rust_src, arch, &target_dir)?;
-        Ok(Self { builder, project, arch, rust_src, sysroot, target_dir })
+        let sysroot = Sysroot::ensure(arch, builder.panic_strategy(), &target_dir)?;
+        Ok(Self {
+            builder,
+            project,
+            arch,
+            arguments,
+            sysroot,
+            backend: Backend::find(),
+            target_dir,
+        })
     }
 
     /// The folders whose code is not the user's: `core` and ptxkit itself.
     pub fn library_folders(&self) -> Vec<PathBuf> {
         let ours = self.project.metadata.packages.iter().filter(|package| package.name == "ptxkit");
         let ours = ours.map(|package| package.manifest_path.with_file_name("src").into());
-        ours.chain([self.rust_src.clone(), "/rustc".into()]).collect()
+        ours.chain([self.sysroot.rust_src.clone(), "/rustc".into()]).collect()
     }
 
     fn cargo(&self, subcommand: &str) -> Command {
         let mut rustflags = Vec::from(self.arch.rustflags());
-        rustflags.push(format!("--sysroot={}", self.sysroot.display()));
-        rustflags.push("-Zcrate-attr=feature(abi_ptx)".to_owned());
-        // Shared variables are named after mangled symbols, and these have no `.` or `$`.
-        rustflags.push("-Csymbol-mangling-version=v0".to_owned());
-        // This pass copies barriers into branches, before LLVM can see that they are convergent.
-        rustflags.push("-Zmir-enable-passes=-JumpThreading".to_owned());
+        rustflags.push(format!("--sysroot={}", self.sysroot.folder.display()));
+        rustflags
+            .extend(RUSTFLAGS.iter().chain(self.backend.rustflags()).map(|&flag| flag.to_owned()));
+        rustflags
+            .extend(self.builder.has_debug_panics.then(|| "--cfg=ptxkit_debug_panics".to_owned()));
         rustflags.extend(self.builder.rustflags.iter().cloned());
+        let chosen = [
+            format!("panic='{}'", self.builder.panic_strategy()),
+            format!("lto={}", self.backend.lto()),
+        ];
+        let profile = PROFILE.map(String::from).into_iter().chain(chosen);
 
         let mut command = project::cargo(subcommand, &self.project.manifest);
         command
             .args(["--lib", "--package", &self.project.kernels.id.repr, "--target", TARGET])
             .args(["-Zpanic-immediate-abort", "--profile=ptxkit", "--message-format=json"])
-            .args(PROFILE.map(|setting| format!("--config=profile.ptxkit.{setting}")))
+            .args(profile.map(|setting| format!("--config=profile.ptxkit.{setting}")))
             .args(&self.project.feature_arguments)
+            .args(self.arguments)
             .env("CARGO_TARGET_DIR", &self.target_dir)
             .env("CARGO_BUILD_BUILD_DIR", &self.target_dir)
             .env("CARGO_ENCODED_RUSTFLAGS", rustflags.join("\x1f"))
@@ -87,48 +108,50 @@ impl<'a> Build<'a> {
     /// Runs cargo, and gives the files that it made of the kernel crate.
     fn run(&self, command: &mut Command) -> Result<Vec<PathBuf>, Error> {
         let output = command.output().at(Path::new("cargo"))?;
-        let (mut files, mut diagnostics) = (Vec::new(), String::new());
-        let mut failed = String::new();
+        let (mut files, mut messages) = (Vec::new(), Vec::new());
         for message in Message::parse_stream(output.stdout.as_slice()).flatten() {
             match message {
                 Message::CompilerArtifact(built) if built.package_id == self.project.kernels.id => {
                     files.extend(built.filenames.into_iter().map(PathBuf::from));
                 }
-                Message::CompilerMessage(said) if explains_failure(&said.message) => {
-                    if diagnostics.is_empty() {
-                        failed = said.target.name;
-                    }
-                    diagnostics += said.message.rendered.as_deref().unwrap_or_default();
-                }
+                Message::CompilerMessage(said) => messages.push(said),
                 _ => {}
             }
         }
         if output.status.success() {
             return Ok(files);
         }
-        if diagnostics.is_empty() {
-            diagnostics = String::from_utf8_lossy(&output.stderr).into_owned();
-        } else if diagnostics.contains("can't find crate for `std`") {
-            // The errors after the first follow from it, and rustc's advice is for another target.
-            let first = diagnostics.lines().take_while(|line| !line.is_empty());
-            diagnostics = first.filter(|line| !line.contains("= ")).collect::<Vec<_>>().join("\n");
-            diagnostics += &format!("\nIt is `{failed}` that needs it. ");
-            diagnostics += "A GPU has no `std`: begin the kernel crate with `#![no_std]`, and turn \
-                            off the `std` feature of its dependencies.\n";
-        }
-        Err(Error::Compile { package: self.builder.package.clone(), arch: self.arch, diagnostics })
+        Err(self.failure(match diagnostics::explain(&messages, &self.library_folders()) {
+            nothing if nothing.is_empty() => String::from_utf8_lossy(&output.stderr).into_owned(),
+            explanation => explanation,
+        }))
     }
 
-    /// A failed `const` check names the call behind it only if that was not inlined.
-    fn with_callers(&self, error: Error) -> Error {
-        if !matches!(&error, Error::Compile { diagnostics, .. } if diagnostics.contains("[E0080]"))
-        {
-            return error;
-        }
-        let mut command = self.cargo("rustc");
-        match self.run(command.args(["--crate-type=staticlib", "--", "-Zinline-mir=no"])) {
-            Err(fuller @ Error::Compile { .. }) => fuller,
-            _ => error,
+    pub fn failure(&self, diagnostics: String) -> Error {
+        Error::Compile { package: self.builder.package.clone(), arch: self.arch, diagnostics }
+    }
+
+    /// Builds again in a way that finds the user's line, where the first error lacks it.
+    fn with_users_line(&self, error: Error) -> Error {
+        let Error::Compile { diagnostics, .. } = &error else { return error };
+        let again = if diagnostics.contains(diagnostics::FAILED_CONSTANT) {
+            // rustc names the call behind a failed check only if that was not inlined.
+            self.compile_library(&["-Zinline-mir=no"]).map(drop)
+        } else if matches!(self.backend, Backend::Rustc(_)) && diagnostics.contains("LLVM") {
+            // This stops short of the code generator that has given up.
+            let library = self.compile_library(&["--emit=llvm-ir", "-Clinker-plugin-lto"]);
+            library.and_then(|library| self.refuse_unmended(&library))
+        } else {
+            Ok(())
+        };
+        again.err().filter(|fuller| matches!(fuller, Error::Compile { .. })).unwrap_or(error)
+    }
+
+    fn refuse_unmended(&self, library: &Library) -> Result<(), Error> {
+        let ir = fs::read_to_string(library.beside("ll")).at(&library.beside("ll"))?;
+        match &unmended::problems(&ir, &self.library_folders())[..] {
+            [] => Ok(()),
+            problems => Err(self.failure(problem::render(problems))),
         }
     }
 
@@ -139,51 +162,34 @@ impl<'a> Build<'a> {
     pub fn compile(&self) -> Result<Output, Error> {
         // Cargo's own lock ends before the files are read.
         let _lock = toolchain::lock_folder(&self.target_dir)?;
-        let (mut library, mut original) =
-            self.compile_library().map_err(|error| self.with_callers(error))?;
-        if !assembly_beside(&original).is_file() {
-            // Cargo does not track the PTX, but it rebuilds when the library is gone.
-            fs::remove_file(&original).at(&original)?;
-            (library, original) = self.compile_library()?;
-        }
-        let assembly = assembly_beside(&original);
-        let ptx = fs::read_to_string(&assembly).at(&assembly)?;
-        let sources = self.sources(&library.with_extension("d"))?;
-        Ok(Output { ptx, sources, variables: variables(&assembly.with_extension("d"))? })
-    }
-
-    /// Gives the static library, and the file in `deps` that it is a copy of.
-    ///
-    /// That name holds cargo's hash of the configuration, and so does the PTX's beside it. With a
-    /// path of our own in `--emit`, a build that cargo thinks fresh would leave stale PTX there.
-    fn compile_library(&self) -> Result<(PathBuf, PathBuf), Error> {
-        let mut command = self.cargo("rustc");
-        // Only LLVM's comments say for certain which inlined call an instruction is in.
-        command.args(["--crate-type=staticlib", "--", "--emit=asm", "-Zverbose-asm"]);
-        let files = self.run(&mut command)?;
-        let lost = || Error::Command {
-            command: "cargo rustc".to_owned(),
-            output: format!("it left no static library among {files:?}"),
-        };
-        let is_library = |path: &Path| path.extension().is_some_and(|extension| extension == "a");
-        let library = files.iter().find(|path| is_library(path)).ok_or_else(lost)?;
-
-        let (bytes, deps) = (fs::read(library).at(library)?, library.with_file_name("deps"));
-        for entry in fs::read_dir(&deps).at(&deps)? {
-            let path = entry.at(&deps)?.path();
-            if is_library(&path)
-                && path.metadata().at(&path)?.len() == bytes.len() as u64
-                && fs::read(&path).at(&path)? == bytes
-            {
-                return Ok((library.clone(), path));
+        let compile = || self.compile_library(self.backend.last_rustflags());
+        let mut library = compile().map_err(|error| self.with_users_line(error))?;
+        let ptx = match self.backend {
+            Backend::Llvm => {
+                backend::compile(&library, &self.sysroot, self.arch, &self.builder.rustflags)?
+                    .map_err(|said| self.failure(format!("error: {}\n", said.trim_end())))?
             }
-        }
-        Err(lost())
+            Backend::Rustc(_) => {
+                if !["s", "ll"].iter().all(|extension| library.beside(extension).is_file()) {
+                    // Cargo does not track the PTX, but it rebuilds when the library is gone.
+                    fs::remove_file(&library.original).at(&library.original)?;
+                    library = compile()?;
+                }
+                self.refuse_unmended(&library)?;
+                fs::read_to_string(library.beside("s")).at(&library.beside("s"))?
+            }
+        };
+        Ok(Output { ptx, sources: self.sources(&library)?, variables: library.variables()? })
     }
 
-    fn sources(&self, dep_info: &Path) -> Result<Vec<PathBuf>, Error> {
-        let rule = fs::read_to_string(dep_info).at(dep_info)?;
-        let mut sources = prerequisites(&rule);
+    fn compile_library(&self, flags: &[&str]) -> Result<Library, Error> {
+        let mut command = self.cargo("rustc");
+        command.args(["--crate-type=staticlib", "--"]).args(flags);
+        Library::among(&self.run(&mut command)?, &self.builder.package)
+    }
+
+    fn sources(&self, library: &Library) -> Result<Vec<PathBuf>, Error> {
+        let mut sources = library.sources()?;
         let manifests = self.project.metadata.packages.iter().map(|package| &package.manifest_path);
         let manifests: Vec<PathBuf> = manifests
             .filter(|manifest| {
@@ -199,42 +205,5 @@ impl<'a> Build<'a> {
         sources.sort();
         sources.dedup();
         Ok(sources)
-    }
-}
-
-/// Warnings are left to the host's build of the same crate. The note names the user's line behind a
-/// failed constant.
-fn explains_failure(diagnostic: &Diagnostic) -> bool {
-    matches!(diagnostic.level, DiagnosticLevel::Error | DiagnosticLevel::Ice)
-        || diagnostic.message.contains("while instantiating")
-}
-
-/// `libname-hash.a` has its PTX in `name-hash.s`.
-fn assembly_beside(library: &Path) -> PathBuf {
-    let stem = library.file_stem().unwrap_or_default().to_string_lossy();
-    library.with_file_name(format!("{}.s", stem.strip_prefix("lib").unwrap_or(&stem)))
-}
-
-fn variables(dep_info: &Path) -> Result<Vec<String>, Error> {
-    let text = fs::read_to_string(dep_info).at(dep_info)?;
-    let entries = text.lines().filter_map(|line| line.strip_prefix("# env-dep:"));
-    Ok(entries.flat_map(|entry| entry.split('=').next()).map(str::to_owned).collect())
-}
-
-/// The files after the colon of a Makefile rule, in which cargo escapes only spaces.
-fn prerequisites(rule: &str) -> Vec<PathBuf> {
-    let rule = rule.replace("\\ ", "\0");
-    let files = rule.lines().next().unwrap_or_default().split(' ').skip(1);
-    files.map(|file| file.replace('\0', " ").into()).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_rule_keeps_spaces_and_colons_in_paths() {
-        let files = prerequisites("/my\\ a:\\ b/libk.a: /my\\ a:\\ b/lib.rs /c,d.rs\n");
-        assert_eq!(files, [Path::new("/my a: b/lib.rs"), Path::new("/c,d.rs")]);
     }
 }

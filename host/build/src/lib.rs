@@ -9,16 +9,26 @@
 //! `ptxkit_host::include_ptx!("my-kernels")` then holds its PTX for sm_80 and sm_90.
 
 mod arch;
+mod backend;
 mod builder;
 mod cargo;
+mod check;
+mod diagnostics;
 mod error;
+mod features;
 mod finish;
+mod included;
+mod llvm;
+mod outer;
+mod outputs;
 mod packaged;
+mod problem;
 mod progress;
 mod project;
 mod script;
 mod sysroot;
 pub mod toolchain;
+mod unmended;
 
 pub use arch::Arch;
 pub use builder::{Builder, Ptx};

@@ -13,7 +13,7 @@ use cargo_metadata::{Dependency, DependencyKind, Metadata, MetadataCommand, Pack
 
 use crate::error::At;
 use crate::sysroot::TARGET;
-use crate::{Builder, Error, packaged, toolchain};
+use crate::{Builder, Error, outer, packaged, toolchain};
 
 pub struct Project {
     pub manifest: PathBuf,
@@ -82,7 +82,9 @@ impl Request {
             let (to, feature) = entry.split_once('/')?;
             (to.trim_end_matches('?') == key).then(|| feature.to_owned())
         });
-        let features = passed_on.chain(dependency.features.clone()).chain(builder.features.clone());
+        let asked = passed_on.chain(dependency.features.clone());
+        let asked = asked.filter(|feature| !builder.is_host_only(&builder.package, feature));
+        let features = asked.chain(builder.features.clone());
         Some(Self { dependency: dependency.clone(), features: features.collect() })
     }
 }
@@ -134,7 +136,7 @@ fn absent(builder: &Builder, manifest: &Path) -> Error {
     ))
 }
 
-fn package_at<'a>(metadata: &'a Metadata, manifest: &Path) -> Option<&'a Package> {
+pub fn package_at<'a>(metadata: &'a Metadata, manifest: &Path) -> Option<&'a Package> {
     let manifest = manifest.canonicalize().ok()?;
     let is_it =
         |package: &&Package| package.manifest_path.canonicalize().is_ok_and(|p| p == manifest);
@@ -181,6 +183,9 @@ pub fn cargo(subcommand: &str, manifest: &Path) -> Command {
         if prefixes.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
             command.env_remove(name);
         }
+    }
+    if *outer::IS_OFFLINE {
+        command.env("CARGO_NET_OFFLINE", "true");
     }
     // An empty value also overrides the configuration files.
     for name in ["RUSTC_WORKSPACE_WRAPPER", "RUSTC_WRAPPER", "CARGO_ENCODED_RUSTFLAGS"] {

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, process};
 
 use crate::error::At;
+use crate::features::Sharing;
 use crate::project::Project;
 use crate::sysroot::TARGET;
-use crate::{Builder, Error};
+use crate::{Builder, Error, included, llvm};
 
 /// What cargo tells a build script.
 #[derive(Clone, Debug)]
@@ -21,9 +22,19 @@ impl Builder {
     /// For `build.rs`: builds for each architecture, for `ptxkit_host::include_ptx!` to pick up.
     ///
     /// The files are `$OUT_DIR/<package>.<arch>.ptx`. Cargo runs the script again when one of their
-    /// sources changes. On an error this prints it and ends the script.
-    pub fn embed(self) {
-        if let Err(error) = self.try_embed() {
+    /// sources changes.
+    ///
+    /// If the kernels do not compile, the error appears at `include_ptx!`, where an editor shows it.
+    /// In a package that does not use that macro, and for any other error, this prints it and ends
+    /// the script.
+    pub fn embed(mut self) {
+        let outcome = match env::var_os("OUT_DIR").map(PathBuf::from) {
+            Some(out_dir) => {
+                self.try_embed(&out_dir).or_else(|error| self.pass_on(error, &out_dir))
+            }
+            None => Err(Error::Invalid("`embed` is for build.rs: use `build` here".to_owned())),
+        };
+        if let Err(error) = outcome {
             // Cargo shows the first where it reports the failure, and the second in full.
             println!("cargo::warning=the kernels were not built: the reason is under `stderr`");
             eprintln!("{error}");
@@ -31,45 +42,81 @@ impl Builder {
         }
     }
 
-    fn try_embed(mut self) -> Result<(), Error> {
-        let invalid = |message: &str| Error::Invalid(message.to_owned());
-        let out_dir = env::var_os("OUT_DIR").map(PathBuf::from);
-        let out_dir =
-            out_dir.ok_or_else(|| invalid("`embed` is for build.rs: use `build` here"))?;
+    fn file(&self, out_dir: &Path, ending: &str) -> PathBuf {
+        out_dir.join(format!("{}.{ending}", self.package))
+    }
+
+    /// Leaves an error in the kernels for `include_ptx!` to raise.
+    fn pass_on(&self, error: Error, out_dir: &Path) -> Result<(), Error> {
+        if !matches!(error, Error::Compile { .. }) || !included::is_used(&self.package) {
+            return Err(error);
+        }
+        for file in self.archs.iter().map(|arch| self.file(out_dir, &format!("{arch}.ptx"))) {
+            if file.exists() {
+                fs::remove_file(&file).at(&file)?;
+            }
+        }
+        println!("cargo::warning=the kernels were not built: `include_ptx!` gives the reason");
+        // The sources are not known. Cargo runs the script every time for a file that is not there.
+        println!("cargo::rerun-if-changed={}", self.file(out_dir, "absent").display());
+        write_if_changed(&self.file(out_dir, "ptx.rs"), &included::failure(&error))
+    }
+
+    fn try_embed(&mut self, out_dir: &Path) -> Result<(), Error> {
         if self.archs.is_empty() {
-            return Err(invalid("`archs` is empty: name at least one architecture"));
+            return Err(Error::Invalid(
+                "`archs` is empty: name at least one architecture".to_owned(),
+            ));
         }
         if env::var_os("PTXKIT_INSTALL").is_some_and(|value| value == "1")
             && env::var_os("DOCS_RS").is_none()
         {
             crate::toolchain::ensure_rust_src()?;
         }
-        self.target_dir.get_or_insert_with(|| shared_target_dir(&out_dir));
+        self.target_dir.get_or_insert_with(|| shared_target_dir(out_dir));
         let features = env::var("CARGO_CFG_FEATURE").unwrap_or_default();
-        let features = features.split(',').map(str::to_owned).collect();
-        self.script = Some(Script { out_dir: out_dir.clone(), features });
+        let features: Vec<String> = features.split(',').map(str::to_owned).collect();
+        self.script = Some(Script { out_dir: out_dir.to_owned(), features: features.clone() });
 
-        let (mut list, mut sources) = (String::from("&["), BTreeSet::new());
-        let mut variables = BTreeSet::from(["DOCS_RS".to_owned()]);
+        println!("cargo::rerun-if-env-changed=DOCS_RS");
         // docs.rs has no way to build them. And if a crate holds both kernels and this script, the
         // build for the GPU runs the script again.
-        if env::var_os("DOCS_RS").is_none() && env::var_os("TARGET").is_none_or(|to| to != TARGET) {
-            let project = Project::find(&self)?;
-            for &arch in &self.archs {
-                let ptx = self.build_in(&project, arch)?;
-                let file = out_dir.join(format!("{}.{arch}.ptx", self.package));
-                write_if_changed(&file, ptx.text())?;
-                list += &format!("include_str!({:?}),", file.file_name().unwrap_or_default());
-                sources.extend(ptx.sources().iter().cloned());
-                variables.extend(ptx.variables);
-            }
+        if env::var_os("DOCS_RS").is_some() || env::var_os("TARGET").is_some_and(|to| to == TARGET)
+        {
+            return write_if_changed(&self.file(out_dir, "ptx.rs"), "&[]");
         }
-        variables.iter().for_each(|name| println!("cargo::rerun-if-env-changed={name}"));
-        // What this script wrote is newer than its start, and would look changed.
-        for source in sources.iter().filter(|source| !source.starts_with(&out_dir)) {
-            println!("cargo::rerun-if-changed={}", source.display());
+        let project = Project::find(self)?;
+        let mut sharing = Sharing::find(self, &project, &features)?;
+        let (mut directives, mut files) = (BTreeSet::new(), Vec::new());
+        for &arch in &self.archs {
+            let ptx = sharing.build(|arguments| self.build_in(&project, arch, arguments))?;
+            let file = self.file(out_dir, &format!("{arch}.ptx"));
+            write_if_changed(&file, ptx.text())?;
+            // Any manifest of the project may turn on a feature.
+            let local = project.metadata.packages.iter().filter(|package| package.source.is_none());
+            let manifests = local.map(|package| package.manifest_path.as_std_path());
+            // What this script wrote is newer than its start, and would look changed.
+            let sources = ptx
+                .sources()
+                .iter()
+                .map(PathBuf::as_path)
+                .chain(manifests)
+                .filter(|it| !it.starts_with(out_dir));
+            directives
+                .extend(sources.map(|source| format!("rerun-if-changed={}", source.display())));
+            let variables = ptx.variables.iter().map(String::as_str).chain([llvm::VARIABLE]);
+            directives.extend(variables.map(|name| format!("rerun-if-env-changed={name}")));
+            directives.extend(
+                ptx.warnings().iter().map(|text| format!("warning={}", text.replace('\n', " "))),
+            );
+            files.push((file, ptx));
         }
-        write_if_changed(&out_dir.join(format!("{}.ptx.rs", self.package)), &(list + "]"))
+        directives.extend(sharing.warning().map(|text| format!("warning={text}")));
+        directives.iter().for_each(|directive| println!("cargo::{directive}"));
+        write_if_changed(
+            &self.file(out_dir, "ptx.rs"),
+            &included::list(&self.package, &files, &sharing.barred()),
+        )
     }
 }
 

@@ -6,75 +6,125 @@
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use crate::error::At;
-use crate::{Arch, Error, progress, toolchain};
+use crate::{Arch, Error, llvm, progress, toolchain};
 
 pub const TARGET: &str = "nvptx64-nvidia-cuda";
 
 /// These match the profile of the kernels. The library holds only bitcode, which becomes PTX with
 /// the kernels, for their architecture.
-const FLAGS: [&str; 12] = [
+const FLAGS: [&str; 11] = [
     "--edition=2024",
     "--crate-type=rlib",
     "--cap-lints=allow",
     "-Copt-level=3",
     "-Ccodegen-units=1",
     "-Clinker-plugin-lto",
-    "-Cdebuginfo=line-tables-only",
-    "-Cpanic=immediate-abort",
+    // A panic in `core` then has the place of its `assert!`, which holds its message.
+    "-Ccollapse-macro-debuginfo=yes",
     "-Csymbol-mangling-version=v0",
     "-Cmetadata=ptxkit",
     "-Zunstable-options",
     "-Zforce-unstable-if-unmarked",
 ];
 
-/// rustc wants this crate. Its functions could reach the PTX only through a linker, so it is empty.
-const BUILTINS: &str =
+/// rustc wants this crate, and would leave its functions to a linker. [`Sysroot::builtins`] has them.
+const EMPTY_BUILTINS: &str =
     "#![feature(compiler_builtins)] #![compiler_builtins] #![no_builtins] #![no_std]";
 
-/// A folder for `--sysroot`: in the user's cache, or in `fallback` if that cannot be written.
-pub fn ensure(rust_src: &Path, arch: Arch, fallback: &Path) -> Result<PathBuf, Error> {
-    let version = toolchain::capture(toolchain::rustc().arg("-vV"))?;
-    let mut flags = Vec::from(FLAGS.map(String::from));
-    // This rustc links crates that differ in their architecture. Another may refuse to.
-    if !version.starts_with("rustc 1.95.") {
-        flags.extend(arch.rustflags());
-    }
+pub fn hash_of(value: impl Hash) -> String {
     let mut hasher = DefaultHasher::new();
-    (version, rust_src, &flags, BUILTINS).hash(&mut hasher);
-    let name = format!("core-{:016x}", hasher.finish());
-
-    match toolchain::cache_dir().and_then(|cache| fill(cache.join(&name), rust_src, &flags)) {
-        Err(Error::Io { .. } | Error::Invalid(_)) => fill(fallback.join(name), rust_src, &flags),
-        outcome => outcome,
-    }
+    value.hash(&mut hasher);
+    format!("{:016x}", hasher.finish())
 }
 
-fn fill(sysroot: PathBuf, rust_src: &Path, flags: &[String]) -> Result<PathBuf, Error> {
-    let libraries = sysroot.join("lib/rustlib").join(TARGET).join("lib");
-    // rustc gives a library its name only when it is complete.
-    let is_built = |name: &str| libraries.join(format!("lib{name}.rlib")).is_file();
-    let is_complete = || is_built("core") && is_built("compiler_builtins");
-    if is_complete() {
-        return Ok(sysroot);
+pub struct Sysroot {
+    /// For `--sysroot`.
+    pub folder: PathBuf,
+    pub rust_src: PathBuf,
+    flags: Vec<String>,
+}
+
+impl Sysroot {
+    /// It is in the user's cache, or in `fallback` if that cannot be written. `panic` is as in
+    /// `-Cpanic`.
+    pub fn ensure(arch: Arch, panic: &str, fallback: &Path) -> Result<Self, Error> {
+        let rust_src = toolchain::find_rust_src()?;
+        let version = toolchain::capture(toolchain::rustc().arg("-vV"))?;
+        let mut flags = Vec::from(FLAGS.map(String::from));
+        flags.push(format!("-Cpanic={panic}"));
+        // These link crates that differ in their architecture. Another rustc may refuse to.
+        if toolchain::untested_rustc()?.is_some() {
+            flags.extend(arch.rustflags());
+        }
+        let name = hash_of((version, &rust_src, &flags, EMPTY_BUILTINS, llvm::ATOMICS));
+        let inside = |parent: &Path| {
+            let folder = parent.join(format!("core-{name}"));
+            let sysroot = Self { folder, rust_src: rust_src.clone(), flags: flags.clone() };
+            sysroot.fill().map(|()| sysroot)
+        };
+        match toolchain::cache_dir().and_then(|cache| inside(&cache)) {
+            Err(Error::Io { .. } | Error::Invalid(_)) => inside(fallback),
+            outcome => outcome,
+        }
     }
-    progress::announce("`core` for the GPU (about half a minute, once for all projects)");
-    let _lock = toolchain::lock_folder(&sysroot)?;
-    if is_complete() {
-        return Ok(sysroot);
+
+    /// The bitcode of the real `compiler_builtins`.
+    pub fn builtins(&self) -> PathBuf {
+        self.folder.join("builtins.bc")
     }
-    let builtins = sysroot.join("compiler_builtins.rs");
-    fs::write(&builtins, BUILTINS).at(&builtins)?;
-    for (name, source) in
-        [("core", rust_src.join("core/src/lib.rs")), ("compiler_builtins", builtins)]
-    {
+
+    /// The bitcode of [`llvm::ATOMICS`].
+    pub fn atomics(&self) -> PathBuf {
+        self.folder.join("atomics.bc")
+    }
+
+    fn rustc(&self, name: &str, source: &Path) -> Command {
         let mut rustc = toolchain::rustc();
-        rustc.args(["--crate-name", name, "--target", TARGET]).args(flags).arg(source);
-        rustc.arg("--sysroot").arg(&sysroot).arg("--out-dir").arg(&libraries);
+        rustc.args(["--crate-name", name, "--target", TARGET]).args(&self.flags).arg(source);
+        rustc.arg("--sysroot").arg(&self.folder).env("RUSTC_BOOTSTRAP", "1");
         // The folder is part of the crate's hash, which must not change if the cache is refilled.
-        rustc.current_dir(&sysroot).env("RUSTC_BOOTSTRAP", "1");
-        toolchain::capture(&mut rustc)?;
+        rustc.current_dir(&self.folder);
+        rustc
     }
-    Ok(sysroot)
+
+    fn write(&self, name: &str, text: &str) -> Result<PathBuf, Error> {
+        let path = self.folder.join(name);
+        fs::write(&path, text).at(&path).map(|()| path)
+    }
+
+    fn fill(&self) -> Result<(), Error> {
+        let libraries = self.folder.join("lib/rustlib").join(TARGET).join("lib");
+        let rlibs = ["libcore.rlib", "libcompiler_builtins.rlib"].map(|name| libraries.join(name));
+        let parts = [self.builtins(), self.atomics(), self.folder.join("complete")];
+        let is_complete = || rlibs.iter().chain(&parts).all(|part| part.is_file());
+        if is_complete() {
+            return Ok(());
+        }
+        progress::announce("`core` for the GPU (about half a minute, once for all projects)");
+        let _lock = toolchain::lock_folder(&self.folder)?;
+        if is_complete() {
+            return Ok(());
+        }
+        let empty = self.write("compiler_builtins.rs", EMPTY_BUILTINS)?;
+        for (name, source) in
+            [("core", self.rust_src.join("core/src/lib.rs")), ("compiler_builtins", empty)]
+        {
+            let mut rustc = self.rustc(name, &source);
+            toolchain::capture(
+                rustc.arg("-Cdebuginfo=line-tables-only").arg("--out-dir").arg(&libraries),
+            )?;
+        }
+
+        // With no lines of their own, these take those of the code that they stand for.
+        let source = self.rust_src.join("compiler-builtins/compiler-builtins/src/lib.rs");
+        let mut rustc = self.rustc("builtins", &source);
+        toolchain::capture(rustc.args(["--cfg=feature=\"mem\"", "--emit=llvm-bc"]))?;
+        let [root, module] = llvm::ATOMICS.map(|(name, text)| self.write(name, text));
+        module?;
+        toolchain::capture(self.rustc("atomics", &root?).arg("--emit=llvm-bc"))?;
+        self.write("complete", "").map(drop)
+    }
 }

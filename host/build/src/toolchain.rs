@@ -12,6 +12,9 @@ use std::process::Command;
 use crate::Error;
 use crate::error::At;
 
+/// The releases of rustc that ptxkit is tested with, oldest first.
+pub const TESTED_RUSTC: &[&str] = &["1.95", "1.96"];
+
 const CUDA_VERSION: &str = "13.0";
 const CUDA_PACKAGES: [&str; 5] =
     ["cuda-nvcc", "cuda-cccl", "cuda-cuobjdump", "cuda-nvdisasm", "cuda-driver-dev"];
@@ -46,6 +49,29 @@ pub(crate) fn rustc() -> Command {
 pub fn rustc_version() -> Result<String, Error> {
     let line = capture(rustc().arg("--version"))?;
     Ok(line.split(' ').nth(1).unwrap_or(&line).to_owned())
+}
+
+/// A warning, if the rustc in use is not one that ptxkit is tested with.
+pub fn untested_rustc() -> Result<Option<String>, Error> {
+    let version = rustc_version()?;
+    let is_it = |tested: &&str| version.strip_prefix(tested).is_some_and(is_stable_patch);
+    Ok((!TESTED_RUSTC.iter().any(is_it)).then(|| {
+        format!(
+            "ptxkit is tested with rustc {}, and this is {version}. If a kernel does not build or \
+             run as it should, try `rustup toolchain install {}`",
+            TESTED_RUSTC.join(" and "),
+            TESTED_RUSTC[TESTED_RUSTC.len() - 1]
+        )
+    }))
+}
+
+fn is_stable_patch(rest: &str) -> bool {
+    rest.strip_prefix('.').is_some_and(|patch| patch.parse::<u32>().is_ok())
+}
+
+/// The toolchain's own folder.
+pub(crate) fn sysroot() -> Result<PathBuf, Error> {
+    capture(rustc().args(["--print", "sysroot"])).map(PathBuf::from)
 }
 
 /// A folder of the cache that micromamba fills from conda-forge.
@@ -135,10 +161,9 @@ pub fn find_rust_src() -> Result<PathBuf, Error> {
             ))
         });
     }
-    let sysroot = PathBuf::from(capture(rustc().args(["--print", "sysroot"]))?);
     let with_core =
         |root: &Path| Some(root.join(RUST_LIBRARY)).filter(|library| library.join("core").is_dir());
-    if let Some(library) = with_core(&sysroot) {
+    if let Some(library) = with_core(&sysroot()?) {
         return Ok(library);
     }
     let cached = CondaPrefix::rust_src()?;

@@ -12,6 +12,8 @@ pub const ALLOCATION_BYTES: u64 = 4 << 30;
 pub const GLOBAL_BYTES: u64 = 16 << 30;
 pub const PARAMETER_BYTES: u64 = 32_764;
 pub const SHARED_BYTES: u32 = 227 << 10;
+/// The part of it that a kernel may declare, unless its target ends in `a`.
+pub const STATIC_SHARED_BYTES: u32 = 48 << 10;
 /// Of one thread.
 pub const LOCAL_BYTES: u32 = 512 << 10;
 /// The registers, local memory and shared memory of all resident blocks together.

@@ -9,6 +9,7 @@ use ptxkit_sim::{Launch, Signature};
 use super::status::Status;
 use super::{Gpu, within};
 use crate::Error;
+use crate::backend::Backend;
 
 // From `CUfunction_attribute`.
 const MAX_DYNAMIC_SHARED_SIZE_BYTES: u32 = 8;
@@ -88,11 +89,13 @@ fn extended_launcher(gpu: &Gpu) -> Result<LaunchKernelEx, Error> {
 pub struct Kernel {
     function: CUfunction,
     signature: Signature,
+    /// The stack that it asks for, where the driver cannot tell what it needs.
+    stack_bytes: Option<usize>,
 }
 
 impl Kernel {
-    pub fn new(function: CUfunction, signature: Signature) -> Self {
-        Self { function, signature }
+    pub fn new(function: CUfunction, signature: Signature, stack_bytes: Option<usize>) -> Self {
+        Self { function, signature, stack_bytes }
     }
 
     fn set(&self, gpu: &Gpu, attribute: u32, value: u32) -> Result<(), Error> {
@@ -117,6 +120,9 @@ impl Kernel {
 
     /// Lifts the driver's default limits where this launch is above them.
     fn prepare(&self, gpu: &Gpu, launch: &Launch) -> Result<(), Error> {
+        if let Some(bytes) = self.stack_bytes {
+            gpu.reserve_stack(bytes)?;
+        }
         if launch.dynamic_shared > 0 {
             self.allow_dynamic_shared(gpu, launch.dynamic_shared)?;
         }

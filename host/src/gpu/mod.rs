@@ -251,6 +251,23 @@ impl Backend for Gpu {
         self.call(|| unsafe { sys::cuStreamSynchronize(self.stream) })
     }
 
+    fn reserve_stack(&self, bytes: usize) -> Result<(), Error> {
+        let (limit, mut current) = (sys::CUlimit::CU_LIMIT_STACK_SIZE, 0);
+        // SAFETY: the pointer is to a local.
+        self.call(|| unsafe { sys::cuCtxGetLimit(&mut current, limit) })?;
+        if current >= bytes {
+            return Ok(());
+        }
+        // SAFETY: the driver checks the size.
+        self.call(|| unsafe { sys::cuCtxSetLimit(limit, bytes) }).map_err(|error| match error {
+            Error::Driver(status) | Error::Memory(status) => Error::Memory(format!(
+                "{} has no room for a stack of {bytes} bytes for each thread: {status}",
+                self.name
+            )),
+            other => other,
+        })
+    }
+
     fn set_time_limit(&self, limit: Option<Duration>) {
         *self.time_limit.lock().unwrap_or_else(PoisonError::into_inner) = limit;
     }

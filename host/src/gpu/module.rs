@@ -14,7 +14,7 @@ use super::status::Status;
 use super::{Gpu, within};
 use crate::Error;
 use crate::backend::Loaded;
-use crate::panic::{PanicTable, SLOT_SYMBOL, check_slot};
+use crate::panic::{PanicTable, check_slot};
 
 unsafe extern "C" {
     // `cust` has it, but see `Status`.
@@ -79,13 +79,20 @@ impl GpuModule {
             other => other,
         })?;
         let mut loaded = Self { gpu, module, kernels: HashMap::new(), panic_slot: None };
+        let stacks =
+            ptx.lines().filter_map(|line| line.strip_prefix("// ptxkit-stack: ")?.split_once(' '));
+        let stacks: HashMap<&str, &str> = stacks.collect();
         // The driver loads a kernel when it is first asked for, and may then wait for other work.
         for signature in signatures {
             let (name, mut function) = (c_string(&signature.name)?, ptr::null_mut());
             // SAFETY: the module is loaded, and the pointer is to a local.
             let find = || unsafe { sys::cuModuleGetFunction(&mut function, module, name.as_ptr()) };
             loaded.gpu.call(find)?;
-            loaded.kernels.insert(signature.name.clone(), Kernel::new(function, signature));
+            let stack_bytes =
+                stacks.get(signature.name.as_str()).and_then(|bytes| bytes.trim().parse().ok());
+            loaded
+                .kernels
+                .insert(signature.name.clone(), Kernel::new(function, signature, stack_bytes));
         }
         if let Some(table) = PanicTable::of(ptx) {
             loaded.connect_panic_slot(table)?;
@@ -94,22 +101,27 @@ impl GpuModule {
     }
 
     fn connect_panic_slot(&mut self, table: PanicTable) -> Result<(), Error> {
-        let (gpu, name) = (&self.gpu, c_string(SLOT_SYMBOL)?);
-        let (mut global, mut bytes) = (0, 0);
-        // SAFETY: the module is loaded, and the pointers are to locals.
-        gpu.call(|| unsafe {
-            sys::cuModuleGetGlobal_v2(&mut global, &mut bytes, self.module, name.as_ptr())
-        })?;
-        check_slot(bytes)?;
+        let (gpu, slots) = (&self.gpu, table.slots());
         let slot = within(gpu.context, || PanicSlot::new(table))??;
-        let record = *self.panic_slot.insert(slot.device_address());
+        let records = *self.panic_slot.insert(slot.device_address());
         gpu.panic_slots().push(slot);
-        // SAFETY: the two words are inside the global.
-        unsafe {
-            // Unlike a copy from the host, these do not wait for the stream.
-            gpu.call(|| sys::cuMemsetD32Async(global, record as u32, 1, gpu.stream))?;
-            gpu.call(|| sys::cuMemsetD32Async(global + 4, (record >> 32) as u32, 1, gpu.stream))
+        for (name, offset) in slots {
+            let (symbol, record, mut global, mut bytes) = (c_string(name)?, records + offset, 0, 0);
+            // SAFETY: the module is loaded, and the pointers are to locals.
+            gpu.call(|| unsafe {
+                sys::cuModuleGetGlobal_v2(&mut global, &mut bytes, self.module, symbol.as_ptr())
+            })?;
+            check_slot(name, bytes)?;
+            // SAFETY: the two words are inside the global.
+            unsafe {
+                // Unlike a copy from the host, these do not wait for the stream.
+                gpu.call(|| sys::cuMemsetD32Async(global, record as u32, 1, gpu.stream))?;
+                gpu.call(|| {
+                    sys::cuMemsetD32Async(global + 4, (record >> 32) as u32, 1, gpu.stream)
+                })?;
+            }
         }
+        Ok(())
     }
 }
 

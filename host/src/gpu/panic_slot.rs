@@ -5,12 +5,12 @@ use std::ptr;
 use cust::sys;
 
 use super::status::{self, Status};
-use crate::panic::{PanicTable, Record};
+use crate::panic::{PanicTable, Records};
 use crate::{Error, Panic};
 
 pub struct PanicSlot {
     table: PanicTable,
-    record: *mut Record,
+    record: *mut Records,
     device_address: u64,
 }
 
@@ -18,7 +18,7 @@ impl PanicSlot {
     /// Allocates it in the current context.
     pub fn new(table: PanicTable) -> Result<Self, Error> {
         let (mut host, mut device_address) = (ptr::null_mut(), 0);
-        let size = size_of::<Record>();
+        let size = size_of::<Records>();
         // SAFETY: the pointers are to locals, and the allocation has room for a record.
         unsafe {
             status::to_result(
@@ -39,7 +39,7 @@ impl PanicSlot {
     /// The panic that a kernel recorded, if any.
     pub fn panic(&self) -> Option<Panic> {
         // SAFETY: the record is allocated, and any bytes are valid in it.
-        self.table.read(unsafe { self.record.read_volatile() })
+        self.table.read(&unsafe { self.record.read_volatile() })
     }
 
     /// # Safety

@@ -8,13 +8,14 @@ pub fn ragged(block: Block<48>) {
 #[kernel]
 pub fn widths(block: Block<32>) {
     block.warp().tile::<3>(); //~ must be 1, 2, 4, 8, 16 or 32
-    block.warp().tile::<4>().segment::<8>();
+    block.warp().tile::<4>().segment::<8>(); //~ cannot be wider than its group
     shared!([u8; 50_000]); //~ limited to 48 KiB
     Packed::<u32>::from_array([1, 2, 3]); //~ fill the `Packed` exactly
 }
-//@ error: cannot be wider than its group
 
 #[kernel]
-pub fn too_large(_block: Block<32, 33>, _cluster: Cluster<9>) {}
-//@ error: a block has 1 to 1024 threads
-//@ error: a cluster has 1 to 8 blocks
+pub fn too_large(
+    _block: Block<32, 33>, //~ a block has 1 to 1024 threads
+    _cluster: Cluster<9>, //~ a cluster has 1 to 8 blocks
+) {
+}

@@ -1,8 +1,3 @@
-//@ error: needs a tile whose swizzle spans one row
-//@ error: must be as long together as B's rows
-//@ error: must add up to the factor's rows
-//@ error: must be a multiple of 16 bytes
-
 use ptxkit::math::Bf16;
 use ptxkit::matrix::{Accumulator, Fragment, Transposed};
 use ptxkit::prelude::*;
@@ -20,10 +15,10 @@ pub fn wrong(block: Block<128>) {
     let mut sums = block.warpgroup().resume(Accumulator::<f32, 16, 64>::zeroed());
     // SAFETY: it never runs.
     unsafe {
-        sums.mma(tile, shared!(Tile<[[Bf16; 64]; 64]>));
-        sums.mma([Fragment::<_, 16, 16>::load(warp, tile, [0, 0]); 2], tile);
-        sums.mma(tile, Transposed(shared!(Tile<[[[Bf16; 64]; 64]; 2], Swizzle128>)));
-        Fragment::<_, 8, 8>::load(warp, shared!(Tile<[[Bf16; 12]; 8]>), [0, 0]);
+        sums.mma(tile, shared!(Tile<[[Bf16; 64]; 64]>)); //~ needs a tile whose swizzle spans one row
+        sums.mma([Fragment::<_, 16, 16>::load(warp, tile, [0, 0]); 2], tile); //~ must be as long together as B's rows
+        sums.mma(tile, Transposed(shared!(Tile<[[[Bf16; 64]; 64]; 2], Swizzle128>))); //~ must add up to the factor's rows
+        Fragment::<_, 8, 8>::load(warp, shared!(Tile<[[Bf16; 12]; 8]>), [0, 0]); //~ must be a multiple of 16 bytes
     }
     let _ = sums.wait();
 }

@@ -18,6 +18,9 @@ pub struct KernelCrate {
 /// The checks that run on a busy card, and that a soak repeats.
 pub const LOAD_GROUP: &str = "load::";
 
+/// The package that is built with `debug_panics`.
+pub const WITH_DEBUG_PANICS: &str = "ptxkit-panic-kernels";
+
 /// All of them.
 pub const KERNEL_CRATES: &[KernelCrate] = &[
     KernelCrate { package: "ptxkit-check-kernels", min_sm: 61, group: None },
@@ -35,6 +38,9 @@ pub const KERNEL_CRATES: &[KernelCrate] = &[
     KernelCrate { package: "ptxkit-algorithms-device", min_sm: 80, group: Some("algorithms::") },
     KernelCrate { package: "ptxkit-gemm-device", min_sm: 80, group: Some("gemm::") },
     KernelCrate { package: "ptxkit-load-kernels", min_sm: 80, group: Some(LOAD_GROUP) },
+    KernelCrate { package: "ptxkit-language-kernels", min_sm: 80, group: Some("language::") },
+    KernelCrate { package: "ptxkit-formatting-kernels", min_sm: 80, group: Some("formatting::") },
+    KernelCrate { package: WITH_DEBUG_PANICS, min_sm: 61, group: Some("debug_panics::") },
 ];
 
 /// The packages to build for an architecture, to run the checks whose names contain `filter`.

@@ -8,12 +8,15 @@ mod bits;
 mod blocks;
 mod cluster;
 mod collectives;
+mod debug_panics;
 mod discard;
 mod drill;
 mod everyday;
 mod fence;
+mod formatting;
 mod gemm;
 mod lanes;
+mod language;
 mod launch;
 mod load;
 mod matrix;
@@ -46,9 +49,12 @@ pub fn all() -> Vec<Check> {
         &blocks::all(),
         &algorithms::all(),
         &gemm::all(),
+        formatting::CHECKS,
+        language::CHECKS,
         &load::all(),
         // Some of these end their process's use of the card.
         launch::CHECKS,
+        debug_panics::CHECKS,
     ]
     .concat()
 }

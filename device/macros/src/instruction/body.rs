@@ -85,7 +85,9 @@ pub fn on_device(declaration: &Declaration, signature: &Signature) -> syn::Resul
     let (items, index) = form_index(declaration, signature, &missing)?;
     let options = declaration.effect.asm_options();
     let arms = groups.iter().map(|group| arm(group, signature, &options, &index));
-    let anchor = declaration.convergent.then(|| quote!(crate::raw::support::anchor();));
+    let anchor = declaration
+        .convergent
+        .then(|| quote!(#[cfg(not(ptxkit_marks_convergence))] crate::raw::support::anchor();));
     Ok(quote! {
         #items
         #anchor

@@ -1,9 +1,11 @@
 //! The entry points of a kernel: one for each instance of a generic kernel, and else one.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{AngleBracketedGenericArguments, GenericParam, Signature, Visibility};
+
+use crate::manifest;
 
 pub struct Instance {
     /// The name in the PTX.
@@ -70,14 +72,14 @@ pub fn registry(
     signature: &Signature,
     instances: &[Instance],
 ) -> TokenStream {
-    let name = &signature.ident;
+    let (name, ptxkit) = (&signature.ident, manifest::ptxkit(Span::call_site()));
     let parameters = signature.generics.params.iter().map(|parameter| match parameter {
         GenericParam::Type(syn::TypeParam { ident, .. }) => quote!(#ident),
         other => quote!(#other),
     });
     let types = signature.generics.type_params().map(|parameter| &parameter.ident);
     let implementations = instances.iter().map(|Instance { symbol, arguments, .. }| {
-        quote!(impl ::ptxkit::launch::Instance for #name #arguments { const NAME: &'static str = #symbol; })
+        quote!(impl #ptxkit::launch::Instance for #name #arguments { const NAME: &'static str = #symbol; })
     });
     quote! {
         #[doc(hidden)]

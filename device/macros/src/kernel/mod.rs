@@ -1,14 +1,16 @@
 //! `#[kernel]`: a function becomes a typed handle, with the PTX entry points nested inside it.
 
+mod conditions;
 mod instances;
 mod options;
 mod parameters;
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{ItemFn, ReturnType, parse_quote};
 
+use crate::manifest;
 use instances::Instance;
 use options::Options;
 use parameters::Parameters;
@@ -31,9 +33,11 @@ fn check_signature(function: &ItemFn) -> syn::Result<()> {
 fn entry_point(instance: &Instance, options: &Options, parameters: &Parameters) -> TokenStream {
     let Instance { symbol, arguments, aliases, bindings } = instance;
     let Parameters { handle, entry, body } = parameters;
-    let checks = handle
-        .iter()
-        .map(|ty| quote_spanned!(ty.span()=> ::ptxkit::__private::check_parameter::<#ty>();));
+    let ptxkit = manifest::ptxkit(Span::call_site());
+    let checks = handle.iter().map(|ty| {
+        let ptxkit = manifest::ptxkit(ty.span());
+        quote_spanned!(ty.span()=> #ptxkit::__private::check_parameter::<#ty>();)
+    });
     let directives = options.directives();
     quote! {
         #[allow(dead_code, non_camel_case_types)]
@@ -47,7 +51,7 @@ fn entry_point(instance: &Instance, options: &Options, parameters: &Parameters) 
                 #[unsafe(export_name = #symbol)]
                 #[allow(improper_ctypes_definitions, clippy::too_many_arguments, unused_unsafe)]
                 unsafe extern "ptx-kernel" fn __ptxkit_entry(#(#entry),*) {
-                    ::ptxkit::__private::check_back_end::<()>();
+                    #ptxkit::__private::check_back_end::<()>();
                     #directives
                     unsafe { __ptxkit_body::#arguments(#(#body),*) }
                 }
@@ -56,9 +60,29 @@ fn entry_point(instance: &Instance, options: &Options, parameters: &Parameters) 
     }
 }
 
+/// Tells `include_ptx!` which features the crate has on the host.
+fn features(instances: &[Instance]) -> Option<TokenStream> {
+    let (ptxkit, features) = (manifest::ptxkit(Span::call_site()), manifest::features());
+    let name = format!("{}/{}", std::env::var("CARGO_PKG_NAME").ok()?, instances.first()?.symbol);
+    (!features.is_empty()).then(|| quote! {
+        #[cfg(not(target_arch = "nvptx64"))]
+        #[allow(unexpected_cfgs)]
+        const _: () = {
+            use #ptxkit::__private::{CompiledWith, key};
+            pub struct Own;
+            impl CompiledWith<{ key(#name) }, Own> for () {
+                const FEATURES: &'static [u64] = &[#(#[cfg(feature = #features)] key(#features)),*];
+            }
+        };
+    })
+}
+
 pub fn expand(options: TokenStream, function: TokenStream) -> syn::Result<TokenStream> {
-    let options = Options::parse(options)?;
     let function: ItemFn = syn::parse2(function)?;
+    if let Some(both_ways) = conditions::split(&options, &function)? {
+        return Ok(both_ways);
+    }
+    let (options, ptxkit) = (Options::parse(options)?, manifest::ptxkit(Span::call_site()));
     check_signature(&function)?;
     let parameters = Parameters::of(&function)?;
     let instances = instances::list(&function.sig, &options.instances)?;
@@ -71,8 +95,8 @@ pub fn expand(options: TokenStream, function: TokenStream) -> syn::Result<TokenS
         generics
             .make_where_clause()
             .predicates
-            .push(parse_quote!(#name #arguments: ::ptxkit::launch::Instance));
-        symbol = Some(quote!(<#name #arguments as ::ptxkit::launch::Instance>::NAME));
+            .push(parse_quote!(#name #arguments: #ptxkit::launch::Instance));
+        symbol = Some(quote!(<#name #arguments as #ptxkit::launch::Instance>::NAME));
         registry = instances::registry(&vis, &sig, &instances);
     }
 
@@ -88,20 +112,22 @@ pub fn expand(options: TokenStream, function: TokenStream) -> syn::Result<TokenS
     };
     let mut needs = quote!(::core::option::Option::None);
     if let Some(min_sm) = &options.min_sm {
-        device_items = quote!(::ptxkit::if_sm! { #min_sm { #device_items } });
+        device_items = quote!(#ptxkit::if_sm! { #min_sm { #device_items } });
         let arch = format!("sm_{min_sm}");
         needs = quote!(::core::option::Option::Some(#arch));
     }
 
+    let features = features(&instances);
     let (handle, bounds) = (&parameters.handle, &generics.where_clause);
     Ok(quote! {
         #registry
 
         #(#attrs)*
         #[allow(clippy::type_complexity, clippy::unnecessary_safety_doc, clippy::extra_unused_type_parameters)]
-        #vis const fn #name #generics() -> ::ptxkit::launch::Kernel<(#(#handle,)*)> #bounds {
+        #vis const fn #name #generics() -> #ptxkit::launch::Kernel<(#(#handle,)*)> #bounds {
             #device_items
-            ::ptxkit::__private::handle(#symbol, #needs)
+            #features
+            #ptxkit::__private::handle(#symbol, #needs)
         }
     })
 }

@@ -52,7 +52,8 @@ impl Options {
         let marker = |function: &str, value: &Option<Expr>| {
             let function = format_ident!("{function}");
             value.as_ref().map(|value| {
-                quote_spanned!(value.span()=> ::ptxkit::__private::#function::<{ #value }>();)
+                let ptxkit = crate::manifest::ptxkit(value.span());
+                quote_spanned!(value.span()=> #ptxkit::__private::#function::<{ #value }>();)
             })
         };
         let markers = [

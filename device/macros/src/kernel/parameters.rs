@@ -1,9 +1,12 @@
 //! A kernel's parameters.
 
-use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
 use syn::{FnArg, ItemFn, Lifetime, Type, TypeReference, parse_quote};
+
+use crate::manifest;
 
 /// Tokens are told apart by name, since the handle's type must leave them out.
 fn is_token(ty: &Type) -> bool {
@@ -51,8 +54,13 @@ impl Parameters {
                 return Err(syn::Error::new_spanned(input, "a kernel cannot be a method"));
             };
             let mut ty = (*typed.ty).clone();
+            // A check of the type that fails then points at the parameter.
+            let span = Span::call_site().located_at(ty.span());
+            let ptxkit = manifest::ptxkit(span);
             if is_token(&ty) {
-                parameters.body.push(quote!(<#ty as ::ptxkit::__private::Token>::declare()));
+                parameters
+                    .body
+                    .push(quote_spanned!(span=> <#ty as #ptxkit::__private::Token>::declare()));
                 continue;
             }
             let mut lifetimes = StaticLifetimes::default();
@@ -64,11 +72,13 @@ impl Parameters {
             // A slice passed whole would become a blob of bytes, and its pointer would stay
             // generic. A part of size zero takes no PTX parameter.
             let (head, tail) = (format_ident!("head{position}"), format_ident!("tail{position}"));
-            let parameter = quote!(<#ty as ::ptxkit::launch::Parameter>);
+            let parameter = quote_spanned!(span=> <#ty as #ptxkit::launch::Parameter>);
             parameters.entry.push(quote!(#head: #parameter::Head, #tail: #parameter::Tail));
             let earlier = &parameters.handle;
-            let index = quote!({ 0 #(+ ::ptxkit::__private::parts::<#earlier>())* });
-            parameters.body.push(quote!(#parameter::assemble::<#index>(#head, #tail)));
+            let index = quote!({ 0 #(+ #ptxkit::__private::parts::<#earlier>())* });
+            parameters
+                .body
+                .push(quote_spanned!(span=> #parameter::assemble::<#index>(#head, #tail)));
             parameters.handle.push(ty);
         }
         Ok(parameters)

@@ -73,9 +73,22 @@ fn pin_word(word: &mut u32) {
 }
 
 /// Holds if [`wgmma_mma_async`] can add a product of `A` and `B` to `Self`.
-#[diagnostic::on_unimplemented(
-    message = "`wgmma` has no form that adds `{A}` × `{B}` to `{Self}` on this target",
-    note = "it needs sm_90a, and the docs of `ptxkit::raw::wgmma_mma_async` list its forms"
+#[cfg_attr(
+    any(target_feature = "sm_90a", target_feature = "compute_90a", not(target_arch = "nvptx64")),
+    diagnostic::on_unimplemented(
+        message = "`wgmma` has no form that adds `{A}` × `{B}` to `{Self}`",
+        note = "a factor is a tile of two dimensions, with items that `ptxkit::raw::wgmma_mma_async` lists"
+    )
+)]
+#[cfg_attr(
+    not(any(
+        target_feature = "sm_90a",
+        target_feature = "compute_90a",
+        not(target_arch = "nvptx64")
+    )),
+    diagnostic::on_unimplemented(
+        message = "`wgmma` needs sm_90a, and no other architecture has it"
+    )
 )]
 pub trait Wgmma<A, B>: Modifier {
     #[doc(hidden)]

@@ -3,6 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+/// Ends the `.file` line of a file that is not the user's.
+pub const LIBRARY: &str = " // library";
+
 pub struct Files {
     paths: HashMap<u64, String>,
     libraries: HashSet<u64>,
@@ -19,6 +22,16 @@ impl Files {
         let libraries =
             paths.iter().filter(|(_, path)| is_library(path)).map(|(number, _)| *number).collect();
         Self { paths, libraries }
+    }
+
+    /// For a finished module, in which a comment says which files are not the user's.
+    pub fn marked_in(lines: &[&str]) -> Self {
+        let marked: Vec<&str> =
+            lines.iter().filter_map(|line| line.strip_suffix(LIBRARY)).collect();
+        let (mut files, libraries) = (Self::listed_in(lines, &[]), Self::listed_in(&marked, &[]));
+        files.libraries.extend(libraries.paths.keys());
+        files.paths.extend(libraries.paths);
+        files
     }
 
     pub fn path(&self, number: u64) -> &str {

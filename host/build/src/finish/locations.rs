@@ -10,9 +10,12 @@ use std::path::PathBuf;
 
 use super::comments::{self, Callers};
 use super::dwarf::{self, Inlined, Place};
-use super::files::{Files, file_entry};
-use super::panics::{Panics, Site};
+use super::files::{Files, LIBRARY, file_entry};
+use super::messages::{Site, Spot};
+use super::panics::Panics;
 use crate::Error;
+use crate::check::CHAIN;
+use crate::sysroot::hash_of;
 
 /// What `#[kernel]` calls the user's function. Its caller is only the attribute.
 const KERNEL_BODY: &str = "__ptxkit_body";
@@ -41,7 +44,7 @@ pub fn rewrite(ptx: &str, libraries: &[PathBuf]) -> Result<String, Error> {
         } else if let Some(target) = text.strip_suffix(", debug") {
             out.line(target);
         } else if file_entry(text).is_some_and(|(number, _)| files.is_library(number)) {
-            out.line(&format!("{line} // library"));
+            out.line(&format!("{line}{LIBRARY}"));
         } else if *line == "}" {
             place = None;
             out.end_function();
@@ -50,6 +53,9 @@ pub fn rewrite(ptx: &str, libraries: &[PathBuf]) -> Result<String, Error> {
             // Line 0 is code that LLVM merged. The call that covers it may be any of its sources.
             if place[1] != 0 {
                 out.locate(shown(&frames, &files));
+            }
+            if [".aligned", "bar.", "call"].iter().any(|part| text.contains(part)) {
+                out.line(&format!("{CHAIN}{}", hash_of(&frames)));
             }
             // LLVM also puts a trap after whatever does not return.
             match text == "trap; exit;" && !has_stopped {
@@ -124,9 +130,16 @@ fn shown<'a>(frames: &[Frame<'a>], files: &Files) -> Vec<Frame<'a>> {
 
 fn panic_site<'a>(frames: &[Frame<'a>], files: &'a Files) -> Site<'a> {
     let (callers, callees) = frames.split_at(user_depth(frames, files).max(1).min(frames.len()));
-    let [file, line, column] = callers.last().map_or([0; 3], |(place, _)| *place);
-    let callees = callees.iter().map(|(_, function)| *function).collect();
-    Site { file: files.path(file), line, column, callees }
+    let spot = |&([file, line, column], function): &Frame<'a>| Spot {
+        function,
+        file: files.path(file),
+        line,
+        column,
+    };
+    Site {
+        user: spot(callers.last().unwrap_or(&([0; 3], ""))),
+        callees: callees.iter().map(spot).collect(),
+    }
 }
 
 #[derive(Default)]

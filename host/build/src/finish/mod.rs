@@ -3,21 +3,34 @@
 mod comments;
 mod directives;
 mod dwarf;
-mod files;
+pub mod files;
 mod locations;
+mod messages;
 mod panics;
 mod shared;
+mod stack;
 mod tensor_maps;
-mod version;
+pub mod version;
 
 use std::path::PathBuf;
 
-use crate::Error;
+pub use dwarf::Place;
 
-/// Turns rustc's output into a module that ptxas accepts. `libraries` hold code that is not the
-/// user's.
-pub fn finish(ptx: &str, libraries: &[PathBuf]) -> Result<String, Error> {
+use crate::Error;
+use crate::check::{self, CHAIN, Outline};
+use crate::problem::Problem;
+
+/// Turns rustc's output into a module that ptxas accepts, or else gives what stands in the way.
+/// `libraries` hold code that is not the user's.
+pub fn finish(ptx: &str, libraries: &[PathBuf]) -> Result<Result<String, Vec<Problem>>, Error> {
     let ptx = locations::rewrite(ptx, libraries)?;
     let ptx = tensor_maps::place(&directives::apply(&ptx)?)?;
-    Ok(version::raise(&shared::declare(&ptx)))
+    let ptx = version::raise(&shared::declare(&ptx));
+    let module = Outline::of(&ptx);
+    let problems = check::problems(&module);
+    if !problems.is_empty() {
+        return Ok(Err(problems));
+    }
+    let code: String = ptx.split_inclusive('\n').filter(|line| !line.starts_with(CHAIN)).collect();
+    Ok(Ok(code + &stack::requests(&module)))
 }

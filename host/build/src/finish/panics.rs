@@ -7,82 +7,13 @@
 //! trap. `ptxkit-host` reads both; docs/architecture.md has the format.
 
 use std::fmt::Write;
-use std::fs;
 
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
+use super::messages::{Site, Sources};
+
 /// Holds the address of 16 bytes that the host can read after a trap, or 0.
 const SLOT: &str = "__ptxkit_panic_slot";
-
-/// The longest message, in characters.
-const MESSAGE_LIMIT: usize = 240;
-
-/// What the library functions that panic stand for.
-const CAUSES: [(&str, &str); 12] = [
-    ("panic_bounds_check", "index out of bounds"),
-    ("at", "index out of bounds"),
-    ("split_at", "range out of bounds"),
-    ("slice_index_fail", "range out of bounds"),
-    ("map", "the cluster has no block of this rank"),
-    ("unwrap_failed", "`unwrap` or `expect` found no value"),
-    ("expect_failed", "`unwrap` or `expect` found no value"),
-    ("panic_const_div_by_zero", "attempt to divide by zero"),
-    ("panic_const_rem_by_zero", "attempt to divide by zero"),
-    ("panic_const_add_overflow", "attempt to add with overflow"),
-    ("panic_const_sub_overflow", "attempt to subtract with overflow"),
-    ("panic_const_mul_overflow", "attempt to multiply with overflow"),
-];
-
-/// Where a panic is in the user's code.
-pub struct Site<'a> {
-    pub file: &'a str,
-    pub line: u64,
-    pub column: u64,
-    /// The library functions between there and the trap, outermost first.
-    pub callees: Vec<&'a str>,
-}
-
-impl Site<'_> {
-    /// The compiler has dropped the panic's text, so this is the macro call as written, or the cause.
-    fn message(&self) -> String {
-        let source = fs::read_to_string(self.file).unwrap_or_default();
-        let cause = || {
-            let known = |name: &&str| CAUSES.iter().find(|(function, _)| function == name);
-            match (self.callees.iter().rev().find_map(known), self.callees.first()) {
-                (Some((_, cause)), _) => (*cause).to_owned(),
-                (None, Some(function)) => format!("`{function}` panicked"),
-                (None, None) => "explicit panic".to_owned(),
-            }
-        };
-        macro_call_at(&source, self.line, self.column).unwrap_or_else(cause)
-    }
-}
-
-/// The text of the macro call that starts at this place, on one line.
-fn macro_call_at(source: &str, line: u64, column: u64) -> Option<String> {
-    let lines = source.trim_start_matches('\u{feff}').lines().skip(line.checked_sub(1)? as usize);
-    let rest =
-        lines.flat_map(|line| line.chars().chain([' '])).skip(column.checked_sub(1)? as usize);
-    let (mut text, mut depth, mut in_string, mut is_escaped) = (String::new(), 0, false, false);
-    for next in rest {
-        if depth == 0 && !(next.is_alphanumeric() || "_:!".contains(next) || text.ends_with('!')) {
-            return None;
-        }
-        if !(next == ' ' && text.ends_with(' ')) {
-            text.push(next);
-        }
-        match next {
-            '"' if !is_escaped => in_string = !in_string,
-            '(' | '[' | '{' if !in_string => depth += 1,
-            ')' | ']' | '}' if !in_string && depth == 1 => break,
-            ')' | ']' | '}' if !in_string => depth -= 1,
-            _ if text.chars().count() >= MESSAGE_LIMIT => return Some(text + "..."),
-            _ => {}
-        }
-        is_escaped = next == '\\' && !is_escaped;
-    }
-    Some(text)
-}
 
 /// PTX is ASCII, and a comment ends with its line.
 fn escaped(text: &str) -> String {
@@ -94,6 +25,7 @@ fn escaped(text: &str) -> String {
 pub struct Panics {
     table: String,
     count: u32,
+    sources: Sources,
     is_in_function: bool,
 }
 
@@ -102,9 +34,12 @@ impl Panics {
     pub fn jump(&mut self, site: &Site<'_>) -> String {
         self.count += 1;
         self.is_in_function = true;
-        let (file, message) = (escaped(site.file), escaped(&site.message()));
-        let _ =
-            writeln!(self.table, "// ptxkit-panic: {} {file} {} {message}", self.count, site.line);
+        let (file, message) = (escaped(site.user.file), escaped(&self.sources.message(site)));
+        let _ = writeln!(
+            self.table,
+            "// ptxkit-panic: {} {file} {} {message}",
+            self.count, site.user.line
+        );
         format!("\tmov.b32 %panic_site, {};\n\tbra $L__panic;", self.count)
     }
 
@@ -152,14 +87,6 @@ fn report() -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_macro_call_is_quoted_whole_and_nothing_else_is() {
-        let source = "let é = x[i]; assert!(f(a),\r\n    \"no :) \\\" {b}\"); // secret\r\n";
-        assert_eq!(macro_call_at(source, 1, 15).unwrap(), "assert!(f(a), \"no :) \\\" {b}\")");
-        assert_eq!(macro_call_at(source, 1, 9), None);
-        assert_eq!(macro_call_at(source, 0, 0), None);
-    }
 
     #[test]
     fn users_text_stays_on_one_ascii_line() {

@@ -1,15 +1,24 @@
-//! Raises `.version` to what the module's instructions ask for, and no further: a driver refuses
-//! PTX that is newer than itself.
+//! Raises `.version` to what the module's instructions and parameters ask for, and no further: a
+//! driver refuses PTX that is newer than itself.
+
+use crate::check::largest_parameters;
 
 const MARKER: &str = "// ptxkit-version: ";
 
-fn parse(version: &str) -> Option<(u32, u32)> {
+/// The newest PTX that ptxkit knows of.
+pub const NEWEST: (u32, u32) = (9, 0);
+
+/// The most bytes of parameters that a kernel has before PTX 8.1.
+pub const SMALL_PARAMETERS: u64 = 4096;
+
+pub fn parse(version: &str) -> Option<(u32, u32)> {
     let (major, minor) = version.trim().split_once('.')?;
     Some((major.parse().ok()?, minor.parse().ok()?))
 }
 
 pub fn raise(ptx: &str) -> String {
-    let needed = ptx.lines().filter_map(|line| parse(line.trim().strip_prefix(MARKER)?)).max();
+    let marked = ptx.lines().filter_map(|line| parse(line.trim().strip_prefix(MARKER)?));
+    let needed = marked.chain((largest_parameters(ptx) > SMALL_PARAMETERS).then_some((8, 1))).max();
     let mut out = String::with_capacity(ptx.len());
     for line in ptx.split_inclusive('\n').filter(|line| !line.trim().starts_with(MARKER)) {
         match line.strip_prefix(".version ").and_then(parse).zip(needed) {

@@ -92,7 +92,12 @@ impl Linker {
     fn lay_out_shared(&mut self, image: &Image) -> Decoded<SharedLayout> {
         let variables: Vec<_> =
             self.shared.keys().map(|&index| &image.unit.variables[index]).collect();
-        let (layout, addresses) = SharedLayout::new(&variables)
+        let most = if image.unit.is_for_one_card {
+            crate::limits::SHARED_BYTES
+        } else {
+            crate::limits::STATIC_SHARED_BYTES
+        };
+        let (layout, addresses) = SharedLayout::new(&variables, most)
             .map_err(|malformed| malformed.into_error(image.source.text()))?;
         self.shared.values_mut().zip(addresses).for_each(|(slot, address)| *slot = address);
         Ok(layout)

@@ -10,6 +10,12 @@ use crate::{Assertion, FindingKind, limits};
 /// Longer strings are cut short.
 const STRING_BYTES: u64 = 1 << 20;
 
+/// The system calls, and the functions of CUDA's device runtime.
+fn is_in_the_driver(name: &str) -> bool {
+    matches!(name, "vprintf" | "__assertfail" | "malloc" | "free")
+        || name.trim_start_matches('_').starts_with("cuda")
+}
+
 pub fn decode(
     decoder: &mut Decoder,
     name: &str,
@@ -18,6 +24,9 @@ pub fn decode(
 ) -> Decoded {
     let is_scalar = |slot: &Slot| slot.words() == 1;
     match (name, arguments.as_slice()) {
+        _ if !is_in_the_driver(name) => Err(decoder.malformed(format!(
+            "`{name}` is declared but not defined, so a driver would refuse the module too"
+        ))),
         _ if !arguments.iter().chain(results).all(is_scalar) => Err(decoder.lacks(name)),
         ("vprintf", &[format, values]) => {
             decoder.emit(Print { format, values, result: results.first().copied() })

@@ -56,17 +56,19 @@ pub struct SharedLayout {
 }
 
 impl SharedLayout {
-    /// Also returns the address of each of `variables`.
-    pub fn new(variables: &[&Variable]) -> Result<(Self, Vec<u32>), Malformed> {
+    /// Also returns the address of each of `variables`, of which those with a size may take `most` bytes.
+    pub fn new(variables: &[&Variable], most: u32) -> Result<(Self, Vec<u32>), Malformed> {
         let limit = u64::from(limits::SHARED_BYTES);
         let fixed = || variables.iter().enumerate().filter(|(_, variable)| !variable.is_extern);
         let mut total = 0;
         // What the system reserves does not count against the kernel.
         for (_, variable) in fixed().filter(|(_, it)| !it.name.starts_with("%reserved_smem")) {
             total += variable.size;
-            if total > limit {
-                let message =
-                    format!("the kernel's shared memory is over the limit of {limit} bytes");
+            if total > u64::from(most) {
+                let message = format!(
+                    "the kernel's static shared memory is over the limit of {most} bytes; use \
+                     dynamic shared memory for more"
+                );
                 return Err(Malformed::new(variable.position, message));
             }
         }

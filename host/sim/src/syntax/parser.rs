@@ -70,7 +70,8 @@ impl Parser<'_> {
     }
 
     fn target(&mut self) -> Parsed<()> {
-        self.lexer.word("an architecture such as `sm_90`")?;
+        let name = self.lexer.word("an architecture such as `sm_90`")?;
+        self.unit.is_for_one_card = name.ends_with('a');
         while self.lexer.eat_symbol(',')? {
             self.lexer.word("a target option")?;
         }

@@ -11,6 +11,8 @@ pub struct Unit {
     /// What is declared outside any function.
     pub symbols: HashMap<String, Symbol>,
     pub lines: LineTable,
+    /// Its target ends in `a`.
+    pub is_for_one_card: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -93,13 +93,17 @@ fn bad_corners(rig: &Rig) -> Result<Verdict> {
         return Ok(Verdict::Skipped("a panic would end the card's context".to_owned()));
     }
     // Three reach outside the tile, and two are not aligned.
-    for corner in [[24, 0], [0, 48], [!7, 0], [4, 0], [0, 8]] {
+    for (index, corner) in [[24, 0], [0, 48], [!7, 0], [4, 0], [0, 8]].into_iter().enumerate() {
         let arguments = (corner, &mut rig.zeroed(2)?);
         let Err(error) = rig.launch(kernels::load_bytes, Launch::blocks(1), arguments) else {
             bail!("a load at {corner:?} did not panic");
         };
         ensure!(
-            error.to_string().contains("`load` panicked"),
+            error.to_string().contains(if index < 3 {
+                "outside the tile"
+            } else {
+                "starts at a multiple"
+            }),
             "a load at {corner:?} gave: {error}"
         );
     }

@@ -1,0 +1,74 @@
+//! The limits that ptxas and the driver set.
+
+use super::outline::{Function, Outline, Variable, laid_out, parameter_bytes};
+use crate::Arch;
+use crate::finish::version::{self, NEWEST, SMALL_PARAMETERS};
+use crate::problem::Problem;
+
+const LARGE_PARAMETERS: u64 = 32_764;
+const STATIC_SHARED: u64 = 48 << 10;
+/// Code for one kind of card alone may declare all that a block of that card can have.
+const STATIC_SHARED_OF_ONE_CARD: u64 = 227 << 10;
+const STACK: u64 = 512 << 10;
+
+pub fn version(module: &Outline<'_>) -> Vec<Problem> {
+    let (written, (major, minor)) = (module.version, NEWEST);
+    let cause = || format!("the module asks for PTX {written}, and the newest is {major}.{minor}");
+    let cure = "remove the flag or the `ptxkit-version` comment that asks for it";
+    let is_known = version::parse(written).is_some_and(|version| version <= NEWEST);
+    Vec::from_iter((!is_known).then(|| Problem::new(cause(), None, cure)))
+}
+
+fn parameters(module: &Outline<'_>, kernel: &Function<'_>) -> Option<Problem> {
+    let is_old = module.target.parse().is_ok_and(|arch: Arch| arch.sm() < 70);
+    let (bytes, limit) = (
+        parameter_bytes(kernel.header.iter().copied()),
+        if is_old { SMALL_PARAMETERS } else { LARGE_PARAMETERS },
+    );
+    (bytes > limit).then(|| {
+        let cause = format!(
+            "the parameters of `{}` take {bytes} bytes, and {} allows {limit}",
+            kernel.name, module.target
+        );
+        Problem::new(cause, module.start_of(kernel), "put the data in a buffer, and pass that")
+    })
+}
+
+fn shared<'a>(module: &Outline<'a>, kernel: &Function<'a>) -> Option<Problem> {
+    let reached = module.reached_from(kernel.name);
+    let is_used = |it: &&Variable<'_>| it.space == ".shared" && reached.contains(it.name);
+    let in_functions = module
+        .functions
+        .iter()
+        .filter(|it| reached.contains(it.name))
+        .flat_map(|it| it.variables(".shared"));
+    let used: Vec<Variable<'_>> =
+        module.variables.iter().filter(is_used).copied().chain(in_functions).collect();
+    let limit =
+        if module.target.ends_with('a') { STATIC_SHARED_OF_ONE_CARD } else { STATIC_SHARED };
+    let bytes = laid_out(used.iter().copied());
+    (bytes > limit).then(|| {
+        let cause = format!("`{}` has {bytes} bytes of static shared memory, and {} allows {limit}", kernel.name, module.target);
+        let cure = "take the large arrays from `block.dynamic_shared()`, and give their size at the launch";
+        Problem::new(cause, used.iter().filter_map(|it| module.use_of(it.name)), cure)
+    })
+}
+
+fn stack(module: &Outline<'_>, function: &Function<'_>) -> Option<Problem> {
+    let bytes = function.frame_bytes();
+    (bytes > STACK).then(|| {
+        let name = rustc_demangle::demangle(function.name);
+        let cause =
+            format!("`{name:#}` keeps {bytes} bytes on its stack, and a thread may have {STACK}");
+        Problem::new(cause, module.start_of(function), "keep the large values in a buffer")
+    })
+}
+
+pub fn sizes(module: &Outline<'_>) -> Vec<Problem> {
+    let of_kernels =
+        module.kernels().flat_map(|kernel| [parameters(module, kernel), shared(module, kernel)]);
+    of_kernels
+        .chain(module.functions.iter().map(|function| stack(module, function)))
+        .flatten()
+        .collect()
+}
