@@ -4,6 +4,7 @@
 mod bench;
 mod checks;
 mod doctor;
+mod fuzz;
 mod lint;
 mod parity;
 mod project;
@@ -39,6 +40,8 @@ enum Task {
         #[arg(long)]
         seed: Option<u64>,
     },
+    /// Generate kernels from seeds, and compare their PTX with the same Rust on the host
+    Fuzz(fuzz::Options),
     /// Compare the SASS of each intrinsic with that of its CUDA C++ twin
     Parity {
         /// Show only the rows whose names contain this
@@ -106,6 +109,7 @@ fn main() -> ExitCode {
             checks::bundle(&options, folder).map(|()| true)
         }
         Task::Verify { options, seed } => checks::verify(options, seed),
+        Task::Fuzz(options) => fuzz::run(options),
         Task::Parity { filter } => parity::run(filter.as_deref().unwrap_or_default()),
         Task::Ptx { arch, out } => {
             checks::write_ptx(arch, &out, None, SourceLines::Keep).map(|files| {

@@ -100,6 +100,8 @@ impl Program {
     pub const BENCH_RUNNER: Self = Self { name: "run-bench", ..Self::RUNNER };
     pub const BENCH_WORKER: Self =
         Self { package: "ptxkit-bench", name: "bench-gpu", needs_cuda: true };
+    pub const FUZZ_WORKER: Self = Self { package: "ptxkit-fuzz", name: "fuzz", needs_cuda: false };
+    pub const FUZZ_RUNNER: Self = Self { name: "run-fuzz", needs_cuda: true, ..Self::FUZZ_WORKER };
     pub const CLI: Self = Self { package: "ptxkit-cli", name: "ptxkit", needs_cuda: false };
     pub const GPU_CLI: Self = Self { needs_cuda: true, ..Self::CLI };
 
