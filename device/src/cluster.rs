@@ -24,6 +24,7 @@ use crate::arch::{Sm90, Target};
 use crate::block::{read_dim3, within};
 use crate::mem::{ClusterShared, Pointee, Shared};
 use crate::order::Release;
+use crate::panic::assert_with_values;
 use crate::raw::{self, NonAligned, StoreSemantics};
 use crate::space::{Ptr, SharedCluster};
 
@@ -160,7 +161,13 @@ where
     #[inline(always)]
     #[track_caller]
     pub unsafe fn map<T: Pointee + ?Sized>(self, place: Shared<T>, rank: u32) -> ClusterShared<T> {
-        assert!(rank < self.size(), "the cluster has no block of this rank");
+        assert_with_values!(
+            rank < self.size(),
+            "the cluster has no block of this rank",
+            "its size is {} but the rank is {}",
+            self.size(),
+            rank
+        );
         // SAFETY: the rank was just checked; the rest is the caller's promise.
         unsafe { self.map_unchecked(place, rank) }
     }

@@ -70,7 +70,6 @@ pub mod warp;
 
 mod dim;
 mod features;
-#[cfg(all(target_arch = "nvptx64", feature = "panic-handler", not(target_feature = "compute_50")))]
 mod panic;
 mod print;
 mod unroll;

@@ -2,8 +2,7 @@
 //!
 //! `//~ TEXT` expects an error with that text that points at its own line, and `//@ error: TEXT` one
 //! that points anywhere. No error may have the text of `//@ never: TEXT`, or show the source of `core`.
-//! `//@ arch: sm_80` replaces sm_90a, and `//@ rustflag: FLAG` adds a flag. A host build would pass
-//! every gate.
+//! `//@ arch: sm_80` replaces sm_90a. A host build would pass every gate.
 
 use std::fs;
 use std::path::Path;
@@ -15,7 +14,7 @@ use ptxkit_build::{Builder, Error, toolchain};
 /// The cases take turns in one package, so that they share the build of `ptxkit`.
 static PACKAGE: Mutex<()> = Mutex::new(());
 
-fn errors_of(case: &Path, arch: &str, flag: Option<&str>) -> Result<String, Failed> {
+fn errors_of(case: &Path, arch: &str) -> Result<String, Failed> {
     let _turn = PACKAGE.lock();
     let (tests, package) = (
         Path::new(env!("CARGO_MANIFEST_DIR")),
@@ -34,7 +33,7 @@ fn errors_of(case: &Path, arch: &str, flag: Option<&str>) -> Result<String, Fail
     )?;
     toolchain::ensure_rust_src()?;
     let builder = Builder::new("case").manifest_path(package.join("Cargo.toml"));
-    match flag.into_iter().fold(builder, Builder::rustflag).build(arch.parse()?) {
+    match builder.build(arch.parse()?) {
         Err(error @ (Error::Compile { .. } | Error::Invalid(_))) => Ok(error.to_string()),
         Err(other) => Err(other.into()),
         Ok(_) => Err("it compiles".into()),
@@ -45,7 +44,7 @@ fn run(case: &Path) -> Result<(), Failed> {
     let source = fs::read_to_string(case)?;
     let setting =
         |name: &str| source.lines().find_map(|line| line.strip_prefix(&format!("//@ {name}: ")));
-    let errors = errors_of(case, setting("arch").unwrap_or("sm_90a"), setting("rustflag"))?;
+    let errors = errors_of(case, setting("arch").unwrap_or("sm_90a"))?;
     if let Some(text) =
         setting("never").into_iter().chain(["core/src/panic"]).find(|text| errors.contains(text))
     {

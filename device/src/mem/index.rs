@@ -1,6 +1,7 @@
 //! Indexing a [`Ref`] to an array or a slice.
 
 use super::{Pointee, Ref};
+use crate::panic::{assert_with_values, panic_with_values};
 use crate::raw::support::Modifier;
 use crate::space::Space;
 
@@ -77,7 +78,13 @@ impl<A: Space, T: Sequence + ?Sized> Ref<A, T> {
     #[inline(always)]
     #[track_caller]
     pub fn at(self, index: impl Index) -> Ref<A, T::Item> {
-        check_index(index.widen(), self.len());
+        assert_with_values!(
+            index.widen() < self.len(),
+            "index out of bounds",
+            "the len is {} but the index is {}",
+            self.len(),
+            index.widen()
+        );
         // SAFETY: just checked.
         unsafe { self.get_unchecked(index) }
     }
@@ -115,10 +122,12 @@ impl<A: Space, T: Sequence + ?Sized> Ref<A, T> {
     #[allow(clippy::type_complexity)]
     pub fn split_at(self, middle: impl Index) -> (Ref<A, [T::Item]>, Ref<A, [T::Item]>) {
         let (start, middle) = (self.as_ptr().cast::<T::Item>(), middle.widen());
-        assert!(
+        assert_with_values!(
             middle <= self.len(),
-            "split point out of bounds: the len is {} but the point is {middle}",
-            self.len()
+            "split point out of bounds",
+            "the len is {} but the point is {}",
+            self.len(),
+            middle
         );
         // SAFETY: both are part of `self`.
         unsafe {
@@ -136,8 +145,9 @@ impl<A: Space, T: Sequence + ?Sized> Ref<A, T> {
     pub fn slice(self, start: impl Index, len: impl Index) -> Ref<A, [T::Item]> {
         match self.get_slice(start, len) {
             Some(items) => items,
-            None => panic!(
-                "slice out of bounds: the len is {} but the slice has {} items from {}",
+            None => panic_with_values!(
+                "slice out of bounds",
+                "the len is {} but the slice has {} items from {}",
                 self.len(),
                 len.widen(),
                 start.widen()
@@ -155,10 +165,4 @@ impl<A: Space, T: Sequence + ?Sized> Ref<A, T> {
         // SAFETY: the items are part of `self`.
         fits.then(|| unsafe { Ref::from_raw_parts(first, len.widen()) })
     }
-}
-
-#[inline(always)]
-#[track_caller]
-pub(super) fn check_index(index: usize, len: usize) {
-    assert!(index < len, "index out of bounds: the len is {len} but the index is {index}");
 }

@@ -4,6 +4,7 @@ use core::fmt;
 
 use super::words::{gather, with_widest_word};
 use super::{Global, Index, Packed, Plain, Pointee};
+use crate::panic::assert_with_values;
 use crate::raw;
 use crate::space::Ptr;
 
@@ -69,7 +70,13 @@ impl<T: Plain> ReadOnly<[T]> {
     #[inline(always)]
     #[track_caller]
     pub fn at(self, index: impl Index) -> T {
-        super::index::check_index(index.widen(), self.len());
+        assert_with_values!(
+            index.widen() < self.len(),
+            "index out of bounds",
+            "the len is {} but the index is {}",
+            self.len(),
+            index.widen()
+        );
         // SAFETY: just checked.
         unsafe { self.get_unchecked(index) }
     }

@@ -4,6 +4,7 @@ use core::marker::PhantomData;
 
 use super::{Rank, Shape};
 use crate::mem::Shared;
+use crate::panic::panic_with_values;
 use crate::raw::V4;
 use crate::raw::support::opaque;
 use crate::sealed::Sealed;
@@ -159,7 +160,7 @@ impl<A: Shape, S: Swizzle> Shared<Tile<A, S>> {
     {
         let () = Tile::<A, S>::CHECK_ROWS;
         let Some(offset) = Tile::<A, S>::offset_of(position) else {
-            panic!("position out of the tile's bounds: it is {position:?}")
+            panic_with_values!("position out of the tile's bounds", "it is {:?}", position)
         };
         // SAFETY: it is in bounds.
         unsafe { self.inside(offset) }

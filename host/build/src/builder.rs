@@ -119,12 +119,23 @@ impl Builder {
         arch: Arch,
         arguments: &[String],
     ) -> Result<Ptx, Error> {
+        let untested = toolchain::untested_rustc()?;
+        match (self.compile(project, arch, arguments), untested) {
+            (Ok(mut ptx), warning) => {
+                ptx.warnings.extend(warning);
+                Ok(ptx)
+            }
+            (Err(error), Some(warning)) => Err(error.noting(&warning)),
+            (failed, None) => failed,
+        }
+    }
+
+    fn compile(&self, project: &Project, arch: Arch, arguments: &[String]) -> Result<Ptx, Error> {
         let build = Build::new(self, project, arch, arguments)?;
         let output = build.compile()?;
         let text = finish::finish(&output.ptx, &build.library_folders())?
             .map_err(|problems| build.failure(problem::render(&problems)))?;
-        let warnings =
-            toolchain::untested_rustc()?.into_iter().chain(build.backend.warning()).collect();
+        let warnings = Vec::from_iter(build.backend.warning());
         let ptx = Ptx { text, warnings, sources: output.sources, variables: output.variables };
         if ptx.kernels().next().is_none() {
             return Err(Error::Invalid(format!(

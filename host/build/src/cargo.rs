@@ -16,7 +16,7 @@ use crate::{Arch, Builder, Error, diagnostics, problem, toolchain, unmended};
 const PROFILE: [&str; 3] = ["inherits='release'", "strip='none'", "incremental=false"];
 
 /// What the build needs. As flags, these outrank a user's `[profile.release.package]`.
-const RUSTFLAGS: [&str; 7] = [
+const RUSTFLAGS: [&str; 8] = [
     "-Copt-level=3",
     "-Ccodegen-units=1",
     // The line tables become `.loc` directives, and change no instruction.
@@ -27,6 +27,8 @@ const RUSTFLAGS: [&str; 7] = [
     "-Csymbol-mangling-version=v0",
     // This pass copies barriers into branches, before LLVM can see that they are convergent.
     "-Zmir-enable-passes=-JumpThreading",
+    // In LLVM 22 this pass gets some indices wrong, those of `sort_unstable` among them.
+    "-Cllvm-args=-disable-separate-const-offset-from-gep",
 ];
 
 /// The build of one kernel crate for one architecture.
@@ -77,7 +79,7 @@ impl<'a> Build<'a> {
         ours.chain([self.sysroot.rust_src.clone(), "/rustc".into()]).collect()
     }
 
-    fn cargo(&self, subcommand: &str) -> Command {
+    fn rustflags(&self) -> Vec<String> {
         let mut rustflags = Vec::from(self.arch.rustflags());
         rustflags.push(format!("--sysroot={}", self.sysroot.folder.display()));
         rustflags
@@ -85,6 +87,10 @@ impl<'a> Build<'a> {
         rustflags
             .extend(self.builder.has_debug_panics.then(|| "--cfg=ptxkit_debug_panics".to_owned()));
         rustflags.extend(self.builder.rustflags.iter().cloned());
+        rustflags
+    }
+
+    fn cargo(&self, subcommand: &str) -> Command {
         let chosen = [
             format!("panic='{}'", self.builder.panic_strategy()),
             format!("lto={}", self.backend.lto()),
@@ -100,7 +106,7 @@ impl<'a> Build<'a> {
             .args(self.arguments)
             .env("CARGO_TARGET_DIR", &self.target_dir)
             .env("CARGO_BUILD_BUILD_DIR", &self.target_dir)
-            .env("CARGO_ENCODED_RUSTFLAGS", rustflags.join("\x1f"))
+            .env("CARGO_ENCODED_RUSTFLAGS", self.rustflags().join("\x1f"))
             .env("RUSTC_BOOTSTRAP", "1");
         command
     }
@@ -166,7 +172,7 @@ impl<'a> Build<'a> {
         let mut library = compile().map_err(|error| self.with_users_line(error))?;
         let ptx = match self.backend {
             Backend::Llvm => {
-                backend::compile(&library, &self.sysroot, self.arch, &self.builder.rustflags)?
+                backend::compile(&library, &self.sysroot, self.arch, &self.rustflags())?
                     .map_err(|said| self.failure(format!("error: {}\n", said.trim_end())))?
             }
             Backend::Rustc(_) => {

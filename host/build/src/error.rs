@@ -58,6 +58,18 @@ pub enum Error {
     },
 }
 
+impl Error {
+    /// Adds what may be behind a failure of the compiler.
+    pub(crate) fn noting(mut self, note: &str) -> Self {
+        if let Self::Compile { diagnostics: text, .. } | Self::Command { output: text, .. } =
+            &mut self
+        {
+            *text = format!("{}\n\nnote: {note}\n", text.trim_end());
+        }
+        self
+    }
+}
+
 /// Names the file in an I/O error.
 pub(crate) trait At<T> {
     fn at(self, path: &Path) -> Result<T, Error>;

@@ -102,6 +102,9 @@ impl<'a> Sharing<'a> {
             let mut arguments =
                 Vec::from_iter(env::var("TARGET").map(|target| format!("--target={target}")));
             if metadata.workspace_members.contains(&host.id) {
+                let enabled = Vec::from_iter(
+                    enabled.iter().filter(|name| host.features.contains_key(*name)).cloned(),
+                );
                 arguments.extend([
                     "--no-default-features".to_owned(),
                     format!("--features={}", enabled.join(",")),

@@ -36,6 +36,8 @@ pub struct Gpu {
     time_limit: Mutex<Option<Duration>>,
     /// A kernel has outlasted the limit, so a call that frees something would block.
     is_overdue: AtomicBool,
+    /// A kernel has been launched whose need of stack is not known.
+    may_lack_stack: AtomicBool,
 }
 
 // SAFETY: the driver's handles may be used from any thread.
@@ -131,6 +133,7 @@ impl Gpu {
             panic_slots: Mutex::default(),
             time_limit: Mutex::new(None),
             is_overdue: AtomicBool::new(false),
+            may_lack_stack: AtomicBool::new(false),
         })
     }
 
@@ -141,9 +144,13 @@ impl Gpu {
     /// Turns a status into an error, with the panic that caused it if there was one.
     fn check(&self, status: Status) -> Result<(), Error> {
         status::to_result(status).map_err(|error| match error {
-            Error::Fault(_) => {
-                self.panic_slots().iter().find_map(PanicSlot::panic).map_or(error, Error::Panic)
-            }
+            Error::Fault(fault) => match self.panic_slots().iter().find_map(PanicSlot::panic) {
+                Some(panic) => Error::Panic(panic),
+                None if self.may_lack_stack.load(Ordering::Relaxed) => Error::Fault(format!(
+                    "{fault}. If the kernel recurses deeply, call `Device::reserve_stack`"
+                )),
+                None => Error::Fault(fault),
+            },
             _ => error,
         })
     }
@@ -252,6 +259,7 @@ impl Backend for Gpu {
     }
 
     fn reserve_stack(&self, bytes: usize) -> Result<(), Error> {
+        self.may_lack_stack.store(true, Ordering::Relaxed);
         let (limit, mut current) = (sys::CUlimit::CU_LIMIT_STACK_SIZE, 0);
         // SAFETY: the pointer is to a local.
         self.call(|| unsafe { sys::cuCtxGetLimit(&mut current, limit) })?;

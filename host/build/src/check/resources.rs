@@ -15,8 +15,8 @@ pub fn version(module: &Outline<'_>) -> Vec<Problem> {
     let (written, (major, minor)) = (module.version, NEWEST);
     let cause = || format!("the module asks for PTX {written}, and the newest is {major}.{minor}");
     let cure = "remove the flag or the `ptxkit-version` comment that asks for it";
-    let is_known = version::parse(written).is_some_and(|version| version <= NEWEST);
-    Vec::from_iter((!is_known).then(|| Problem::new(cause(), None, cure)))
+    let is_too_new = version::parse(written) > Some(NEWEST);
+    Vec::from_iter(is_too_new.then(|| Problem::new(cause(), None, cure)))
 }
 
 fn parameters(module: &Outline<'_>, kernel: &Function<'_>) -> Option<Problem> {

@@ -2,8 +2,8 @@
 
 use rustc_demangle::demangle;
 
-use super::outline::{Outline, code, words};
-use super::statements;
+use super::outline::{Outline, code};
+use crate::finish::COMMENT_MARKER;
 use crate::problem::Problem;
 
 /// The driver supplies these.
@@ -35,20 +35,23 @@ pub fn undefined(module: &Outline<'_>) -> Vec<Problem> {
 
 /// Markers that `finish` has found no use for.
 pub fn markers(module: &Outline<'_>) -> Vec<Problem> {
-    let mut found = Vec::new();
-    for line in module.text.lines().filter(|line| line.contains(MARKER) && !line.contains('"')) {
-        let Some(marker) = words(code(line)).find(|word| word.starts_with(MARKER)) else {
-            continue;
-        };
-        let holders = module.functions.iter().filter(|function| function.body.contains(&line));
-        let mut statements = holders.flat_map(statements::of);
-        let statement =
-            statements.find(|it| it.opcode == marker || it.words().any(|word| word == marker));
-        found.push(Problem::new(
-            format!("`{}` is left in the PTX, which no driver would load", code(line)),
-            statement.and_then(|statement| module.location(&statement)),
+    let is_marked = |line: &&str| {
+        line.trim_start().starts_with(COMMENT_MARKER)
+            || (code(line).contains(MARKER) && !line.contains('"'))
+    };
+    let problem = |line: &str| {
+        let holder = module.functions.iter().find(|function| function.body.contains(&line));
+        Problem::new(
+            format!("the marker `{}` is left in the PTX", line.trim()),
+            holder.and_then(|function| module.start_of(function)),
             "use the same release of ptxkit and ptxkit-build, and pass no flag that turns inlining off",
-        ));
-    }
-    found
+        )
+    };
+    module
+        .text
+        .lines()
+        .filter(|line| line.contains("ptxkit"))
+        .filter(is_marked)
+        .map(problem)
+        .collect()
 }

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use crate::Error;
 
 const MARKER: &str = "__ptxkit_build_directive ";
+/// A kernel crate may still be on the first release of ptxkit, which wrote this.
+pub const COMMENT_MARKER: &str = "// ptxkit-directive: ";
 
 pub fn apply(ptx: &str) -> Result<String, Error> {
     let mut out = String::with_capacity(ptx.len());
@@ -17,7 +19,10 @@ pub fn apply(ptx: &str) -> Result<String, Error> {
 
         let (mut body, mut directives) = (String::new(), Vec::new());
         for line in lines.by_ref().take_while(|line| line.trim_end() != "}") {
-            match line.trim().strip_prefix(MARKER) {
+            match [MARKER, COMMENT_MARKER]
+                .iter()
+                .find_map(|marker| line.trim().strip_prefix(marker))
+            {
                 Some(directive) => directives.push(directive),
                 None => body += line,
             }

@@ -14,6 +14,7 @@ pub mod version;
 
 use std::path::PathBuf;
 
+pub use directives::COMMENT_MARKER;
 pub use dwarf::Place;
 
 use crate::Error;

@@ -105,3 +105,14 @@ pub fn library(program: &Module, bitcode: &[u8], are_inlined: bool) -> Outcome<b
     }
     Ok(is_needed)
 }
+
+/// `#[kernel]` cannot be called, so this is a kernel that has taken the name of a C function.
+pub fn refuse_called_kernels(program: &Module) -> Outcome {
+    let mut callees = program.instructions().filter_map(|it| it.callee()?.as_symbol());
+    callees.find(|callee| callee.is_kernel()).map_or(Ok(()), |kernel| {
+        Err(format!(
+            "the kernel `{}` has the name of a function that other code calls: rename it",
+            kernel.name()
+        ))
+    })
+}

@@ -11,7 +11,6 @@ mod link;
 mod module;
 #[path = "device/protocol.rs"]
 mod protocol;
-mod refusals;
 mod rewrite;
 mod value;
 
@@ -99,7 +98,7 @@ impl Job {
         let level = &self.level;
 
         machine.run("globaldce", &program)?;
-        refusals::called_kernels(&program)?;
+        link::refuse_called_kernels(&program)?;
         convergence::mark(&program);
         machine.run(&format!("lto-pre-link<O{level}>,lto<O{level}>"), &program)?;
         // These come after, so that constants have been folded and only the orderings in use are left.
@@ -110,7 +109,6 @@ impl Job {
         builtins::lower(&program);
         link::library(&program, &self.builtins, false)?;
         machine.run("globaldce", &program)?;
-        refusals::circular_statics(&program)?;
         machine.print(&program)
     }
 }

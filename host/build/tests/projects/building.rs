@@ -56,3 +56,58 @@ fn a_mistake_is_explained() {
     project.write("Cargo.toml", manifest);
     assert_has(&error(&kernel_source("1")), "move it to [dependencies]");
 }
+
+#[test]
+fn options_for_llvm_take_effect_and_do_not_stay() {
+    let project = Project::new();
+    let sum = "(1..=8).map(|index| out.add(index).read_volatile()).sum()";
+    project.write("kernels/src/lib.rs", &kernel_source(sum));
+    let loads = |builder: Builder| {
+        builder.build(Arch::SM_80).unwrap().text().matches("ld.volatile").count()
+    };
+    assert_eq!(loads(project.builder()), 8);
+    assert!(
+        loads(project.builder().rustflag("-Cllvm-args=-unroll-threshold=0 -unroll-max-count=1"))
+            < 8
+    );
+    project.write("kernels/src/lib.rs", &(kernel_source(sum) + "\n"));
+    assert_eq!(loads(project.builder()), 8);
+}
+
+#[test]
+fn the_hosts_profile_for_the_package_does_not_reach_the_gpu() {
+    let project = Project::new();
+    project.write("kernels/src/lib.rs", &kernel_source("[4, 3][*out as usize]"));
+    let plain = project.builder().build(Arch::SM_80).unwrap();
+    assert_has(plain.text(), "kernels/src/lib.rs 8 index%20out%20of%20bounds");
+    let profile = "[profile.release.package.kernels]\nopt-level = 0\ndebug = false\ncodegen-units = 16\nstrip = true";
+    project.write_app(r#"{ path = "kernels" }"#, profile);
+    let without_names = |ptx: &str| {
+        Vec::from_iter(ptx.lines().filter(|line| !line.contains("anon")).map(str::to_owned))
+    };
+    assert_eq!(
+        without_names(project.builder().build(Arch::SM_80).unwrap().text()),
+        without_names(plain.text())
+    );
+}
+
+#[test]
+fn a_panic_has_the_message_of_its_own_place() {
+    let project = Project::new();
+    let messages = [
+        ("Some(*out).map(|x| 7 / x).unwrap_or(0)", "attempt%20to%20divide%20by%20zero"),
+        ("(*out).checked_sub(9).expect(\"nine or more\")", "expect(\"nine%20or%20more\")"),
+        ("[1, 2, 3].chunks(*out as usize).count() as u32", "chunk%20size%20must%20be%20non-zero"),
+        (
+            "[*out, 2].map(u32::ilog2)[0]",
+            "argument%20of%20integer%20logarithm%20must%20be%20positive",
+        ),
+    ];
+    for (value, message) in messages {
+        project.write("kernels/src/lib.rs", &kernel_source(value));
+        assert_has(
+            project.builder().build(Arch::SM_80).unwrap().text(),
+            &format!("lib.rs 8 {message}\n"),
+        );
+    }
+}

@@ -1,6 +1,8 @@
 //! Builds small projects. Their kernels do not use ptxkit, which keeps them quick.
 
 mod building;
+mod features;
+mod refusals;
 mod scripts;
 
 use std::fs;
@@ -59,6 +61,15 @@ impl Project {
     fn write(&self, name: &str, text: &str) {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), text).unwrap();
+    }
+
+    /// Adds a package in a folder of its name.
+    fn add_package(&self, name: &str, rest_of_manifest: &str, source: &str) {
+        let manifest = format!(
+            "[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2024\"\n{rest_of_manifest}"
+        );
+        self.write(&format!("{name}/Cargo.toml"), &manifest);
+        self.write(&format!("{name}/src/lib.rs"), source);
     }
 
     fn builder(&self) -> Builder {

@@ -14,7 +14,8 @@ const FEATURE_SUM: &str = r#"4320 + cfg!(feature = "one") as u32
 #[ignore = "the other tests run it"]
 fn as_build_script() {
     if env::var("CARGO_PKG_NAME").is_ok_and(|name| name == "app") {
-        Builder::new("kernels").archs([Arch::SM_80]).embed();
+        let builder = Builder::new("kernels").archs([Arch::SM_80]);
+        env::var("HOST_ONLY").into_iter().fold(builder, Builder::host_only).embed();
     }
 }
 
@@ -35,7 +36,7 @@ impl Project {
 
     /// Gives the PTX, and what the script told cargo.
     #[track_caller]
-    fn embed(&self, folder: &str, variables: &[(&str, &str)]) -> (String, String) {
+    pub fn embed(&self, folder: &str, variables: &[(&str, &str)]) -> (String, String) {
         let output = self.run_script(folder, variables);
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         let ptx = fs::read_to_string(self.path("target/out/kernels.sm_80.ptx")).unwrap();
@@ -43,7 +44,7 @@ impl Project {
     }
 
     #[track_caller]
-    fn embed_error(&self, variables: &[(&str, &str)]) -> String {
+    pub fn embed_error(&self, variables: &[(&str, &str)]) -> String {
         let output = self.run_script("", variables);
         assert!(!output.status.success());
         String::from_utf8(output.stderr).unwrap()
@@ -140,4 +141,45 @@ fn a_package_that_cargo_is_checking_finds_its_unpublished_kernels() {
 fn a_wrong_source_folder_is_named() {
     let error = Project::new().embed_error(&[("PTXKIT_RUST_SRC", "nowhere")]);
     assert_has(&error, "PTXKIT_RUST_SRC is \"nowhere\"");
+}
+
+#[test]
+fn cargos_new_layout_works() {
+    let project = Project::new();
+    for (value, backend) in [("4321", ""), ("8765", ""), ("2468", "none")] {
+        project.write("kernels/src/lib.rs", &kernel_source(value));
+        let variables = [("CARGO_UNSTABLE_BUILD_DIR_NEW_LAYOUT", "true"), ("PTXKIT_LLVM", backend)];
+        assert_has(&project.embed("", &variables).0, value);
+    }
+    let profile = project.path("target/out/ptxkit/nvptx64-nvidia-cuda/ptxkit");
+    assert!(profile.join("build/kernels").is_dir() && !profile.join("deps").exists());
+}
+
+#[test]
+fn a_toolchain_without_llvm_builds_with_a_warning() {
+    for library in ["none", "/no/such/libLLVM.so.22"] {
+        let (ptx, directives) = Project::new().embed("", &[("PTXKIT_LLVM", library)]);
+        assert_has(&ptx, "4321");
+        assert_has(&directives, "cargo::warning=ptxkit cannot load this toolchain's LLVM");
+    }
+    assert!(!Project::new().embed("", &[]).1.contains("warning"));
+}
+
+#[cfg(unix)]
+#[test]
+fn an_untested_compiler_is_named_when_it_fails() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let project = Project::new();
+    let script = "#!/bin/sh\n[ \"$1\" = --version ] && exec echo 'rustc 1.99.0-nightly (0 2027-01-01)'\n\
+                  case \"$*\" in *'--crate-name core'*) echo 'it has changed' >&2; exit 1; esac\nexec rustc \"$@\"";
+    project.write("rustc", script);
+    fs::set_permissions(project.path("rustc"), fs::Permissions::from_mode(0o755)).unwrap();
+    let (rustc, cache) = (project.path("rustc"), project.path("cache"));
+    let source = ptxkit_build::toolchain::find_rust_src().unwrap();
+    let paths = [("RUSTC", rustc), ("PTXKIT_CACHE", cache), ("PTXKIT_RUST_SRC", source)];
+    let error =
+        project.embed_error(&paths.each_ref().map(|(name, path)| (*name, path.to_str().unwrap())));
+    assert_has(&error, "it has changed");
+    assert_has(&error, "tested with rustc 1.95 and 1.96, and this is 1.99.0-nightly");
 }

@@ -27,5 +27,9 @@ probes! {
     changed(left, |bytes| bytes[at / 2..].fill(b as u8));
     changed(left, |bytes| bytes[..others.len()].copy_from_slice(others));
     words.chunks(at + 1).map(|chunk| chunk.iter().sum::<u32>()).max();
+    // A pass of LLVM's back end, if it runs, takes the constants out of these indices wrongly.
+    [a < b, a >= b].map(|is_back| unsafe { *words.as_ptr().add(2).sub(is_back.into()) });
+    [3, 5].map(|step| words[usize::from((a as u8 | 0xc0).wrapping_add(step)) % 256 / 4]);
+    changed(*words.first_chunk::<24>().expect("it has 70"), <[u32]>::sort_unstable);
     words.windows(3).step_by(at + 1).filter(|three| three.is_sorted()).count();
 }
