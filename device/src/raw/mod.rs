@@ -16,10 +16,9 @@
 //!
 //! # Aligned instructions
 //! An `.aligned` instruction must be reached by a whole warp at one place in the PTX, or the card
-//! may hang. The compiler does not know that of `asm!`, and may copy it into both arms of a branch.
-//! With stock rustc these functions forbid the copy, but only in the function that they are inlined
-//! into; with Rust-CUDA they cannot. Prefer the other forms, and run aligned ones in the simulator,
-//! which reports a copy.
+//! may hang. rustc does not know that of `asm!`, so `ptxkit-build` tells LLVM, and refuses PTX in which
+//! one call stands in both arms of a branch. With Rust-CUDA nothing forbids such a copy: prefer the
+//! other forms there, and run aligned ones in the simulator, which reports it.
 
 mod address;
 mod arithmetic;

@@ -137,8 +137,8 @@ mod device {
 
     /// Keeps LLVM from copying the surrounding code into branches.
     ///
-    /// `asm!` is not convergent, but this intrinsic is, and ptxas drops it. Rust-CUDA's older LLVM
-    /// does not have it.
+    /// `asm!` is not convergent, but this intrinsic is, and ptxas drops it. It is a heuristic, for builds
+    /// that cannot mark the `asm!` itself. Rust-CUDA's older LLVM does not have it.
     #[inline(always)]
     pub fn anchor() {
         #[cfg(not(target_feature = "compute_50"))]
