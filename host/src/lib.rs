@@ -74,11 +74,11 @@ macro_rules! include_ptx {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __refuse_features {
-    ([$($kernel:literal),*] $($feature:literal => $message:literal,)*) => {
+    ([$($kernel:literal),*] $($feature:literal unless [$($excuse:literal),*] => $message:literal,)*) => {
         #[allow(unused_imports)]
         use $crate::__private::{Absent as _, Probe, any_has, key};
         const ON_HOST: &[&[u64]] = &[$(Probe::<{ key($kernel) }, _>::FEATURES),*];
-        $(const _: () = ::core::assert!(!any_has(ON_HOST, $feature), "{}", $message);)*
+        $(const _: () = ::core::assert!(!any_has(ON_HOST, $feature) $(|| any_has(ON_HOST, $excuse))*, "{}", $message);)*
     };
 }
 

@@ -83,14 +83,14 @@ pub fn compile(
     if let Some(ptx) = fs::read_to_string(&kept).unwrap_or_default().strip_suffix(&stamp) {
         return Ok(Ok(ptx.to_owned()));
     }
-    let [archive, builtins, atomics] = [archive.clone(), sysroot.builtins(), sysroot.atomics()]
-        .map(|path| fs::read(&path).at(&path));
+    let [builtins, atomics, narrow] = sysroot.bitcode().map(|path| fs::read(&path).at(&path));
     let options =
         codegen_option(rustflags, "llvm-args").into_iter().flat_map(str::split_whitespace);
     let outcome = llvm::compile(llvm::Job {
-        archive: archive?,
+        archive: fs::read(archive).at(archive)?,
         builtins: builtins?,
         atomics: atomics?,
+        narrow: narrow?,
         sm: arch.sm(),
         level: codegen_option(rustflags, "opt-level").pop().unwrap_or("3").to_owned(),
         options: options.map(str::to_owned).collect(),

@@ -3,12 +3,14 @@
 //! The kernels are a build of their own, so cargo does not unify their features with the host's.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::env;
+use std::path::Path;
+use std::{env, fmt, fs};
 
 use cargo_metadata::{DependencyKind, Package};
 use serde_json::json;
 
 use crate::project::{self, Project};
+use crate::script::write_if_changed;
 use crate::sysroot::TARGET;
 use crate::{Builder, Error, toolchain};
 
@@ -47,6 +49,12 @@ struct Feature<'a> {
     name: &'a str,
 }
 
+impl fmt::Display for Feature<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}/{}", self.package.name, self.name)
+    }
+}
+
 impl Feature<'_> {
     fn needs_std(self) -> bool {
         implied(self.package, self.name)
@@ -82,7 +90,10 @@ pub struct Sharing<'a> {
     /// The kernel crate's own, before any is passed on.
     given: BTreeSet<String>,
     passed: Vec<Feature<'a>>,
+    /// Those that are not worth trying.
     withheld: Vec<Feature<'a>>,
+    /// Those that did not build, with the first line of the error.
+    refused: Vec<(Feature<'a>, String)>,
 }
 
 impl<'a> Sharing<'a> {
@@ -135,7 +146,7 @@ impl<'a> Sharing<'a> {
         };
         let (passed, withheld) = missing.into_iter().partition(can_pass);
         let given = on_gpu.get(&key(kernels)).cloned().unwrap_or_default();
-        Ok(Self { builder, project, given, passed, withheld })
+        Ok(Self { builder, project, given, passed, withheld, refused: Vec::new() })
     }
 
     fn arguments(&self, features: &[Feature<'_>]) -> Vec<String> {
@@ -163,26 +174,52 @@ impl<'a> Sharing<'a> {
     }
 
     /// Runs `build` with cargo's arguments for as many of the features as it succeeds with.
-    pub fn build<T>(&mut self, build: impl Fn(&[String]) -> Result<T, Error>) -> Result<T, Error> {
-        match build(&self.arguments(&self.passed)) {
-            Err(Error::Compile { .. }) if !self.passed.is_empty() => {}
-            outcome => return outcome,
+    ///
+    /// The file `refused` lists those that failed the last time. Trying them last saves many builds.
+    pub fn build<T>(
+        &mut self,
+        refused: &Path,
+        build: impl Fn(&[String]) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let listed = fs::read_to_string(refused).unwrap_or_default();
+        let was_refused =
+            |feature: &mut Feature<'_>| listed.lines().any(|line| line == feature.to_string());
+        let is_shared = |feature: &mut Feature<'_>| feature.package.id != self.project.kernels.id;
+        let mut doubtful: Vec<Feature<'_>> = self.passed.extract_if(.., was_refused).collect();
+        let mut outcome = build(&self.arguments(&self.passed));
+        if matches!(outcome, Err(Error::Compile { .. })) && self.passed.iter_mut().any(is_shared) {
+            doubtful.extend(self.passed.extract_if(.., is_shared));
+            outcome = build(&self.arguments(&self.passed));
         }
-        let mut built = build(&[])?;
-        for feature in std::mem::take(&mut self.passed) {
+        let mut built = outcome.map_err(|error| self.with_own_features(error))?;
+        for feature in doubtful {
             self.passed.push(feature);
             match build(&self.arguments(&self.passed)) {
                 Ok(with_it) => built = with_it,
-                Err(Error::Compile { .. }) => self.withheld.extend(self.passed.pop()),
+                Err(Error::Compile { diagnostics, .. }) => {
+                    self.passed.pop();
+                    self.refused
+                        .push((feature, diagnostics.lines().next().unwrap_or_default().to_owned()));
+                }
                 Err(other) => return Err(other),
             }
         }
+        let names: Vec<String> =
+            self.refused.iter().map(|(feature, _)| feature.to_string()).collect();
+        write_if_changed(refused, &names.join("\n"))?;
         Ok(built)
     }
 
+    fn with_own_features(&self, error: Error) -> Error {
+        self.passed.iter().fold(error, |error, feature| {
+            error.noting(&format!("`{feature}` is on since the host has it; `Builder::host_only` would keep it from the GPU"))
+        })
+    }
+
     pub fn warning(&self) -> Option<String> {
+        let refused = self.refused.iter().map(|(feature, error)| format!("`{feature}` ({error})"));
         let names: Vec<String> =
-            self.withheld.iter().map(|it| format!("`{}/{}`", it.package.name, it.name)).collect();
+            self.withheld.iter().map(|feature| format!("`{feature}`")).chain(refused).collect();
         (!names.is_empty()).then(|| {
             format!(
                 "the host has features that the GPU cannot be given: {}. If the kernels do not depend on \
@@ -192,19 +229,23 @@ impl<'a> Sharing<'a> {
         })
     }
 
-    /// The kernel crate's features that the GPU lacks, and that the host must therefore not have.
-    pub fn barred(&self) -> Vec<&'a str> {
+    /// The kernel crate's features that the GPU lacks, and that the host must therefore not have. With
+    /// each come the host's own features that bring it along, and so excuse it.
+    pub fn barred(&self) -> Vec<(&'a str, Vec<&'a str>)> {
         let kernels = &self.project.kernels;
-        let own = self.passed.iter().filter(|it| it.package.id == kernels.id).map(|it| it.name);
+        let own = self.passed.iter().filter(|it| it.package.id == kernels.id);
+        let passed: BTreeSet<&str> = own.flat_map(|it| implied(kernels, it.name)).collect();
         let names = || kernels.features.keys().map(String::as_str);
-        let host_only =
-            names().filter(|name| *name == "std" || self.builder.is_host_only(&kernels.name, name));
-        let allowed: BTreeSet<&str> =
-            own.chain(host_only).flat_map(|name| implied(kernels, name)).collect();
+        let is_host_only =
+            |name: &&str| *name == "std" || self.builder.is_host_only(&kernels.name, name);
+        let is_on =
+            |name: &&str| *name == "default" || passed.contains(name) || self.given.contains(*name);
+        let excuses = |name: &str| {
+            names().filter(is_host_only).filter(|it| implied(kernels, it).contains(name)).collect()
+        };
         names()
-            .filter(|name| {
-                *name != "default" && !allowed.contains(name) && !self.given.contains(*name)
-            })
+            .filter(|name| !is_on(name) && !is_host_only(name))
+            .map(|name| (name, excuses(name)))
             .collect()
     }
 }

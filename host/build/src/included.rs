@@ -21,11 +21,15 @@ pub fn is_used(package: &str) -> bool {
             && (has("Cargo.toml") || has("CACHEDIR.TAG") || has("HEAD"))
     };
     let files = WalkDir::new(root).into_iter().filter_entry(|entry| !is_elsewhere(entry)).flatten();
-    let call = format!("include_ptx!({package:?})");
-    let is_call = |line: &str| line.split("//").next().is_some_and(|code| code.contains(&call));
+    let call = format!("include_ptx!({package:?}");
+    let has_call = |text: String| {
+        let code =
+            text.lines().flat_map(|line| line.split("//").next()).flat_map(str::split_whitespace);
+        code.collect::<String>().replace(['[', '{'], "(").contains(&call)
+    };
     files
         .filter(|file| file.path().extension().is_some_and(|extension| extension == "rs"))
-        .any(|file| fs::read_to_string(file.path()).is_ok_and(|text| text.lines().any(is_call)))
+        .any(|file| fs::read_to_string(file.path()).is_ok_and(has_call))
 }
 
 pub fn failure(error: &Error) -> String {
@@ -36,7 +40,7 @@ pub fn failure(error: &Error) -> String {
 ///
 /// Cargo does not run a build script again when only a dependency's features change, so the script
 /// cannot make this check itself.
-pub fn list(package: &str, files: &[(PathBuf, Ptx)], barred: &[&str]) -> String {
+pub fn list(package: &str, files: &[(PathBuf, Ptx)], barred: &[(&str, Vec<&str>)]) -> String {
     let texts = files
         .iter()
         .map(|(file, _)| format!("include_str!({:?}),", file.file_name().unwrap_or_default()));
@@ -48,13 +52,13 @@ pub fn list(package: &str, files: &[(PathBuf, Ptx)], barred: &[&str]) -> String 
     let kernels = Vec::from_iter(
         kernels.iter().take(KERNELS_ASKED).map(|kernel| format!("{package}/{kernel}")),
     );
-    let refusal = |feature: &&str| {
+    let refusal = |(feature, excuses): &(&str, Vec<&str>)| {
         let message = format!(
             "the host has the feature `{feature}` of `{package}`, and the GPU does not. Ask for it in this \
              package's manifest: in its line for `{package}`, or by a feature `{feature} = \
              [\"{package}/{feature}\"]`. If no kernel depends on it, name it in `Builder::host_only`"
         );
-        format!("{feature:?} => {message:?},")
+        format!("{feature:?} unless {excuses:?} => {message:?},")
     };
     format!(
         "{{ __ptxkit_refuse_features!({kernels:?} {}); {texts} }}",

@@ -73,7 +73,13 @@ impl Request {
     fn of(builder: &Builder, metadata: &Metadata, manifest: &Path) -> Option<Self> {
         let host = package_at(metadata, manifest)?;
         let declarations = host.dependencies.iter().filter(|entry| entry.name == builder.package);
-        let dependency = declarations.min_by_key(|entry| entry.kind != DependencyKind::Normal)?;
+        let dependency = declarations.min_by_key(|entry| {
+            (
+                entry.kind != DependencyKind::Normal,
+                entry.target.is_some(),
+                entry.uses_default_features,
+            )
+        })?;
         let key = dependency.rename.as_ref().unwrap_or(&dependency.name);
 
         let enabled = builder.script.iter().flat_map(|script| &script.features);
@@ -97,6 +103,10 @@ fn feature_arguments(
     let request = Request::of(builder, metadata, &builder.manifest()?);
     let kind = request.as_ref().map(|request| request.dependency.kind);
     let (features, has_default) = match request {
+        // The host may have another declaration. `Sharing` passes on what it really has.
+        Some(request) if request.dependency.target.is_some() && builder.script.is_some() => {
+            (builder.features.iter().cloned().collect(), request.dependency.uses_default_features)
+        }
         Some(request) => (request.features, request.dependency.uses_default_features),
         None => (builder.features.iter().cloned().collect(), true),
     };

@@ -89,7 +89,9 @@ impl Builder {
         let mut sharing = Sharing::find(self, &project, &features)?;
         let (mut directives, mut files) = (BTreeSet::new(), Vec::new());
         for &arch in &self.archs {
-            let ptx = sharing.build(|arguments| self.build_in(&project, arch, arguments))?;
+            let ptx = sharing.build(&self.file(out_dir, "refused"), |arguments| {
+                self.build_in(&project, arch, arguments)
+            })?;
             let file = self.file(out_dir, &format!("{arch}.ptx"));
             write_if_changed(&file, ptx.text())?;
             // Any manifest of the project may turn on a feature.

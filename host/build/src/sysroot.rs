@@ -30,7 +30,7 @@ const FLAGS: [&str; 11] = [
     "-Zforce-unstable-if-unmarked",
 ];
 
-/// rustc wants this crate, and would leave its functions to a linker. [`Sysroot::builtins`] has them.
+/// rustc wants this crate, and would leave its functions to a linker. [`Sysroot::bitcode`] has them.
 const EMPTY_BUILTINS: &str =
     "#![feature(compiler_builtins)] #![compiler_builtins] #![no_builtins] #![no_std]";
 
@@ -71,14 +71,9 @@ impl Sysroot {
         }
     }
 
-    /// The bitcode of the real `compiler_builtins`.
-    pub fn builtins(&self) -> PathBuf {
-        self.folder.join("builtins.bc")
-    }
-
-    /// The bitcode of [`llvm::ATOMICS`].
-    pub fn atomics(&self) -> PathBuf {
-        self.folder.join("atomics.bc")
+    /// The bitcode of the real `compiler_builtins`, and of the two crates of [`llvm::ATOMICS`].
+    pub fn bitcode(&self) -> [PathBuf; 3] {
+        ["builtins.bc", "atomics.bc", "narrow.bc"].map(|name| self.folder.join(name))
     }
 
     fn rustc(&self, name: &str, source: &Path) -> Command {
@@ -98,7 +93,7 @@ impl Sysroot {
     fn fill(&self) -> Result<(), Error> {
         let libraries = self.folder.join("lib/rustlib").join(TARGET).join("lib");
         let rlibs = ["libcore.rlib", "libcompiler_builtins.rlib"].map(|name| libraries.join(name));
-        let parts = [self.builtins(), self.atomics(), self.folder.join("complete")];
+        let parts = [&self.bitcode()[..], &[self.folder.join("complete")]].concat();
         let is_complete = || rlibs.iter().chain(&parts).all(|part| part.is_file());
         if is_complete() {
             return Ok(());
@@ -122,9 +117,10 @@ impl Sysroot {
         let source = self.rust_src.join("compiler-builtins/compiler-builtins/src/lib.rs");
         let mut rustc = self.rustc("builtins", &source);
         toolchain::capture(rustc.args(["--cfg=feature=\"mem\"", "--emit=llvm-bc"]))?;
-        let [root, module] = llvm::ATOMICS.map(|(name, text)| self.write(name, text));
-        module?;
-        toolchain::capture(self.rustc("atomics", &root?).arg("--emit=llvm-bc"))?;
+        let [atomics, narrow, protocol] = llvm::ATOMICS.map(|(name, text)| self.write(name, text));
+        protocol?;
+        toolchain::capture(self.rustc("atomics", &atomics?).arg("--emit=llvm-bc"))?;
+        toolchain::capture(self.rustc("narrow", &narrow?).arg("--emit=llvm-bc"))?;
         self.write("complete", "").map(drop)
     }
 }

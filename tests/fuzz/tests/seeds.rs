@@ -26,7 +26,7 @@ fn campaign(seeds: Range<u64>) -> Campaign {
 #[test]
 fn fixed_seeds_compute_what_they_do_on_the_host() {
     let summary = campaign(24..72).run().unwrap();
-    assert!(summary.is_clean(), "{summary}");
+    assert_eq!(summary.to_string(), "48 passed, 0 failed");
 }
 
 #[test]

@@ -1,25 +1,68 @@
 //! Finds the branches that the lanes of a warp can take differently.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use super::flow::{self, Block, Name, name};
 use super::outline::{Function, words};
 use super::statements::Statement;
 
-/// How many of a value's low bits can differ between lanes. So `tid.x / 32` is seen to be the same.
-type Spread = u32;
-const ALL: Spread = 64;
-const LANE: Spread = 5;
+/// What is known of a value across a warp. So `tid.x / 32` is seen to be the same in all lanes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Spread {
+    /// How many of its low bits can differ between lanes.
+    uneven: u32,
+    /// How many are 0.
+    zeros: u32,
+}
+
+impl Spread {
+    const SAME: Self = Self { uneven: 0, zeros: 0 };
+    const ANY: Self = Self { uneven: 64, zeros: 0 };
+    /// Of a register before any write to it has been seen.
+    const UNSET: Self = Self { uneven: 0, zeros: 64 };
+
+    fn low(uneven: u32) -> Self {
+        Self { uneven, zeros: 0 }
+    }
+
+    fn or(self, other: Self) -> Self {
+        Self { uneven: self.uneven.max(other.uneven), zeros: self.zeros.min(other.zeros) }
+    }
+
+    /// Whether it is the same in all lanes, and has no bit where the other's differ.
+    fn is_above(self, other: Self) -> bool {
+        self.uneven == 0 && self.zeros >= other.uneven && other.uneven < 64
+    }
+
+    fn plus(self, other: Self) -> Self {
+        let has_no_carry = self.is_above(other) || other.is_above(self);
+        if has_no_carry { self.or(other) } else { Self::ANY }
+    }
+
+    fn shifted_left(self, bits: u32) -> Self {
+        let uneven = if self.uneven == 0 { 0 } else { self.uneven.saturating_add(bits).min(64) };
+        Self { uneven, zeros: self.zeros.saturating_add(bits).min(64) }
+    }
+
+    fn times(self, other: Self, constant: Option<u64>) -> Self {
+        match constant {
+            Some(factor) if factor.is_power_of_two() => self.shifted_left(factor.ilog2()),
+            _ if self.or(other).uneven == 0 => self.shifted_left(other.zeros),
+            _ => Self::ANY,
+        }
+    }
+}
 
 struct Values<'a> {
     spreads: HashMap<Name<'a>, Spread>,
     is_kernel: bool,
-    /// Whether the block's shape is known to put several rows into one warp.
-    has_short_rows: bool,
+    /// Those of `tid.x`, `tid.y` and `tid.z`.
+    thread_index: [Spread; 3],
 }
 
-fn number(operand: &[&str]) -> Option<u64> {
-    let [word] = operand else { return None };
+/// A number loses its sign in the reading, which leaves its trailing zeros as they were.
+fn number(word: &str) -> Option<u64> {
     word.strip_prefix("0x")
         .map_or_else(|| word.parse(), |digits| u64::from_str_radix(digits, 16))
         .ok()
@@ -28,75 +71,81 @@ fn number(operand: &[&str]) -> Option<u64> {
 impl<'a> Values<'a> {
     fn of_word(&self, word: &'a str, statement: &Statement<'a>) -> Spread {
         match word {
-            "%tid.x" | "%tid.y" | "%tid.z" if self.has_short_rows => ALL,
-            "%tid.x" | "%laneid" => LANE,
-            _ if word.starts_with("%lanemask") => ALL,
-            _ => self.spreads.get(&name(word, statement)).copied().unwrap_or(0),
+            "%tid.x" => self.thread_index[0],
+            "%tid.y" => self.thread_index[1],
+            "%tid.z" => self.thread_index[2],
+            "%laneid" => Spread::low(5),
+            _ if word.starts_with("%lanemask") => Spread::ANY,
+            _ => match number(word) {
+                Some(number) => Spread { uneven: 0, zeros: number.trailing_zeros() },
+                None => self.spreads.get(&name(word, statement)).copied().unwrap_or(Spread::SAME),
+            },
         }
     }
 
     fn of_result(&self, statement: &Statement<'a>) -> Spread {
-        let of_operand = |index: usize| {
-            let words = statement.operands.get(index).into_iter().flatten();
-            words.map(|word| self.of_word(word, statement)).max().unwrap_or(0)
+        let of_operands = |range: Range<usize>| {
+            let words = statement.operands.iter().take(range.end).skip(range.start).flatten();
+            words.map(|word| self.of_word(word, statement)).fold(Spread::UNSET, Spread::or)
         };
-        let of_rest =
-            |from: usize| (from..statement.operands.len()).map(of_operand).max().unwrap_or(0);
-        let constant = statement.operands.get(2).and_then(|operand| number(operand));
-        let is_integer = !statement.opcode.contains(".f") && !statement.opcode.contains(".bf");
-        let first = of_operand(1);
-        // A number loses its sign in the reading, which leaves its trailing zeros as they were.
-        let is_above = |number: u64| number.trailing_zeros() >= first && first < ALL;
+        let count = statement.operands.len();
+        let [a, b, c] = [1, 2, 3].map(|index| of_operands(index..index + 1));
+        let is_same = |range: Range<usize>| of_operands(range).uneven == 0;
         let has_any = |modifiers: &[&str]| modifiers.iter().any(|modifier| statement.has(modifier));
-        let (same, anything) = (0, ALL);
-        match (statement.family(), constant.filter(|_| is_integer)) {
-            ("vote" | "redux" | "activemask", _)
-                if of_operand(statement.operands.len() - 1) == 0 =>
-            {
-                same
-            }
-            ("shfl", _) if statement.has("idx") && of_rest(2) == 0 => same,
-            ("atom" | "elect" | "ldmatrix" | "mma" | "wgmma" | "call", _) => anything,
+        let is_plain = !statement.opcode.contains(".f")
+            && !statement.opcode.contains(".bf")
+            && statement.operands.iter().all(|operand| operand.len() == 1);
+        let constant =
+            statement.operands.get(2).filter(|_| is_plain).and_then(|operand| number(operand[0]));
+        let is_before_a_multiple = |bound: u64| bound.trailing_ones() >= a.uneven && a.uneven < 64;
+        match (statement.family(), constant) {
+            ("vote" | "redux" | "activemask", _) if is_same(count - 1..count) => Spread::SAME,
+            ("shfl", _) if statement.has("idx") && is_same(2..count) => Spread::SAME,
+            ("atom" | "elect" | "ldmatrix" | "mma" | "wgmma" | "call", _) => Spread::ANY,
             ("ld", _) if statement.has("param") => {
                 let is_argument =
                     self.is_kernel && statement.words().any(|word| word.contains("_param_"));
-                if is_argument { same } else { anything }
+                if is_argument { Spread::SAME } else { Spread::ANY }
             }
-            ("ld", _) if statement.has("local") => anything,
-            ("mov" | "cvt", _)
-                if is_integer && statement.operands.iter().all(|it| it.len() == 1) =>
+            ("ld", _) if statement.has("local") => Spread::ANY,
+            ("mov" | "cvt", _) if is_plain => a,
+            ("shr" | "bfe", Some(bits)) if a.uneven < 64 => {
+                Spread::low(a.uneven.saturating_sub(bits as u32))
+            }
+            ("shl", Some(bits)) => a.shifted_left(bits as u32),
+            ("and", _) if is_plain && b.is_above(a) => b,
+            ("and" | "or" | "xor", _) => a.or(b),
+            ("add", _) if is_plain => a.plus(b),
+            ("mul", _) if is_plain && !statement.has("hi") => a.times(b, constant),
+            ("mad", _) if is_plain && !statement.has("hi") => a.times(b, constant).plus(c),
+            ("setp", _)
+                if is_plain
+                    && count == 3
+                    && has_any(&["lt", "ge", "lo", "hs"])
+                    && b.is_above(a) =>
             {
-                first
-            }
-            ("shr" | "bfe", Some(shift)) if first < ALL => first.saturating_sub(shift as u32),
-            ("and", Some(mask)) if is_above(mask) => same,
-            ("add" | "sub", Some(term)) if is_above(term) => first,
-            ("and" | "or" | "xor", _) => of_rest(1),
-            ("setp", Some(bound))
-                if of_rest(2) == 0 && has_any(&["lt", "ge", "lo", "hs"]) && is_above(bound) =>
-            {
-                same
+                Spread::SAME
             }
             ("setp", Some(bound))
-                if of_rest(2) == 0
+                if count == 3
                     && has_any(&["gt", "le", "hi", "ls"])
-                    && is_above(bound.wrapping_add(1)) =>
+                    && is_before_a_multiple(bound) =>
             {
-                same
+                Spread::SAME
             }
-            _ if of_rest(1) == 0 => same,
-            _ => anything,
+            _ if is_same(1..count) => Spread::SAME,
+            _ => Spread::ANY,
         }
     }
 
     /// Says whether that is news.
     fn widen(&mut self, register: Name<'a>, spread: Spread) -> bool {
-        let known = self.spreads.entry(register).or_default();
-        std::mem::replace(known, spread.max(*known)) < spread
+        let known = self.spreads.entry(register).or_insert(Spread::UNSET);
+        std::mem::replace(known, known.or(spread)) != *known
     }
 
     fn is_guard_uneven(&self, statement: &Statement<'a>) -> bool {
-        statement.guard.is_some_and(|guard| self.of_word(guard, statement) > 0)
+        statement.guard.is_some_and(|guard| self.of_word(guard, statement).uneven > 0)
     }
 }
 
@@ -110,10 +159,20 @@ fn results<'a>(statement: &Statement<'a>) -> impl Iterator<Item = Name<'a>> {
         .map(|word| name(word, statement))
 }
 
-fn has_short_rows(function: &Function<'_>) -> bool {
+/// A warp is 32 threads in a row. A block of unknown shape is taken to have rows of whole warps.
+fn thread_index(function: &Function<'_>) -> [Spread; 3] {
     let shape = function.header.iter().find_map(|line| line.strip_prefix(".reqntid"));
     let shape: Vec<u32> = shape.into_iter().flat_map(words).flat_map(str::parse).collect();
-    matches!(&shape[..], [x, rest @ ..] if x % 32 != 0 && rest.iter().any(|&size| size > 1))
+    let mut lanes_left = Some(32_u32);
+    [0, 1, 2].map(|axis| {
+        let is_last = shape.iter().skip(axis + 1).all(|&size| size == 1);
+        let size = shape.get(axis).copied().filter(|_| !is_last).unwrap_or(32);
+        lanes_left = lanes_left.filter(|&lanes| size % lanes == 0 || size.is_power_of_two());
+        let Some(lanes) = &mut lanes_left else { return Spread::ANY };
+        let along = size.min(*lanes);
+        *lanes /= along;
+        Spread::low(along.ilog2())
+    })
 }
 
 /// The blocks that end in such a branch.
@@ -125,7 +184,7 @@ pub fn uneven_branches<'a>(
     let mut values = Values {
         spreads: HashMap::new(),
         is_kernel: function.is_kernel,
-        has_short_rows: has_short_rows(function),
+        thread_index: thread_index(function),
     };
     let mut writers = HashMap::<Name<'_>, Vec<usize>>::new();
     for (index, block) in blocks.iter().enumerate() {
@@ -138,8 +197,11 @@ pub fn uneven_branches<'a>(
     let (mut is_uneven, mut has_changed) = (vec![false; blocks.len()], true);
     while std::mem::take(&mut has_changed) {
         for statement in statements {
-            let spread =
-                if values.is_guard_uneven(statement) { ALL } else { values.of_result(statement) };
+            let spread = if values.is_guard_uneven(statement) {
+                Spread::ANY
+            } else {
+                values.of_result(statement)
+            };
             results(statement).for_each(|register| has_changed |= values.widen(register, spread));
         }
         for (index, block) in
@@ -147,13 +209,13 @@ pub fn uneven_branches<'a>(
         {
             let last = &statements[block.statements.end - 1];
             let differs = values.is_guard_uneven(last)
-                || last.words().any(|word| values.of_word(word, last) > 0);
+                || last.words().any(|word| values.of_word(word, last).uneven > 0);
             if differs && !std::mem::replace(&mut is_uneven[index], true) {
                 // What one arm sets, and other code too, depends on the way that a lane took.
                 let arms = flow::arms(blocks, index);
                 for (&register, blocks) in &writers {
                     if blocks.iter().any(|&block| arms[block] != arms[blocks[0]]) {
-                        has_changed |= values.widen(register, ALL);
+                        has_changed |= values.widen(register, Spread::ANY);
                     }
                 }
             }

@@ -16,7 +16,13 @@ pub use statements::CHAIN;
 use crate::problem::Problem;
 
 pub fn problems(module: &Outline<'_>) -> Vec<Problem> {
-    let checks =
-        [symbols::undefined, symbols::markers, resources::version, resources::sizes, copies::find];
+    let checks = [
+        symbols::undefined,
+        symbols::markers,
+        symbols::names,
+        resources::version,
+        resources::sizes,
+        copies::find,
+    ];
     checks.iter().flat_map(|check| check(module)).collect()
 }

@@ -184,22 +184,22 @@ impl<'a> Outline<'a> {
         reached
     }
 
-    /// Whether one of these symbols, which name no others, leads back to itself.
-    pub fn has_circle(&self, symbols: &HashSet<&str>) -> bool {
+    /// Those of the symbols, which name no others, that no circle leads to. Each comes after its users.
+    pub fn users_first<'b>(&'b self, symbols: &HashSet<&'b str>) -> Vec<&'b str> {
         let users =
             |name: &str| self.users_of(name).iter().filter(|user| symbols.contains(*user)).count();
         let mut left: HashMap<&str, usize> =
             symbols.iter().map(|&name| (name, users(name))).collect();
-        // What nothing names is in no circle, and neither is what only that names.
-        let mut unnamed: Vec<&str> =
-            symbols.iter().copied().filter(|name| left[name] == 0).collect();
-        while let Some(name) = unnamed.pop() {
+        let mut ready: Vec<&str> = symbols.iter().copied().filter(|name| left[name] == 0).collect();
+        let mut order = Vec::new();
+        while let Some(name) = ready.pop() {
+            order.push(name);
             for &used in self.uses.get(name).into_iter().flatten() {
                 left.entry(used).and_modify(|count| *count -= 1);
-                unnamed.extend((left[used] == 0).then_some(used));
+                ready.extend((left[used] == 0).then_some(used));
             }
         }
-        left.values().any(|&count| count > 0)
+        order
     }
 
     /// The symbols that name this one.

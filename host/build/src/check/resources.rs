@@ -1,5 +1,7 @@
 //! The limits that ptxas and the driver set.
 
+use std::collections::HashMap;
+
 use super::outline::{Function, Outline, Variable, laid_out, parameter_bytes};
 use crate::Arch;
 use crate::finish::version::{self, NEWEST, SMALL_PARAMETERS};
@@ -54,21 +56,33 @@ fn shared<'a>(module: &Outline<'a>, kernel: &Function<'a>) -> Option<Problem> {
     })
 }
 
-fn stack(module: &Outline<'_>, function: &Function<'_>) -> Option<Problem> {
-    let bytes = function.frame_bytes();
+fn stack(
+    module: &Outline<'_>,
+    kernel: &Function<'_>,
+    frames: &HashMap<&str, u64>,
+) -> Option<Problem> {
+    let reached = module.reached_from(kernel.name);
+    let frame = |name: &str| frames.get(name).copied().unwrap_or(0);
+    let mut depths = HashMap::new();
+    for name in module.users_first(&reached) {
+        let above = module.users_of(name).iter().filter_map(|user| depths.get(user)).max();
+        depths.insert(name, above.unwrap_or(&0) + frame(name));
+    }
+    let bytes = depths.into_values().chain(reached.iter().map(|name| frame(name))).max()?;
     (bytes > STACK).then(|| {
-        let name = rustc_demangle::demangle(function.name);
-        let cause =
-            format!("`{name:#}` keeps {bytes} bytes on its stack, and a thread may have {STACK}");
-        Problem::new(cause, module.start_of(function), "keep the large values in a buffer")
+        let cause = format!(
+            "`{}` keeps {bytes} bytes on its stack, and a thread may have {STACK}",
+            kernel.name
+        );
+        Problem::new(cause, module.start_of(kernel), "keep the large values in a buffer")
     })
 }
 
 pub fn sizes(module: &Outline<'_>) -> Vec<Problem> {
-    let of_kernels =
-        module.kernels().flat_map(|kernel| [parameters(module, kernel), shared(module, kernel)]);
-    of_kernels
-        .chain(module.functions.iter().map(|function| stack(module, function)))
-        .flatten()
-        .collect()
+    let frames =
+        module.functions.iter().map(|function| (function.name, function.frame_bytes())).collect();
+    let problems = |kernel| {
+        [parameters(module, kernel), shared(module, kernel), stack(module, kernel, &frames)]
+    };
+    module.kernels().flat_map(problems).flatten().collect()
 }

@@ -55,3 +55,31 @@ pub fn markers(module: &Outline<'_>) -> Vec<Problem> {
         .map(problem)
         .collect()
 }
+
+/// Names that the user has exported, and that PTX cannot have.
+pub fn names(module: &Outline<'_>) -> Vec<Problem> {
+    let is_of_a_call = |name: &str| {
+        let number =
+            ["param", "retval", "func_retval"].iter().find_map(|start| name.strip_prefix(start));
+        number.is_some_and(|number| number.parse::<u32>().is_ok()) && module.text.contains("\tcall")
+    };
+    let is_bad = |name: &str| {
+        name.contains('.')
+            || matches!(name, "_" | "WARP_SZ" | "function_name" | "inlined_at")
+            || is_of_a_call(name)
+    };
+    let problem = |name: &str, at| {
+        Problem::new(format!("PTX cannot have the name `{name}`"), at, "rename it")
+    };
+    let functions = module
+        .functions
+        .iter()
+        .filter(|it| is_bad(it.name))
+        .map(|it| problem(it.name, module.start_of(it)));
+    let variables = module
+        .variables
+        .iter()
+        .filter(|it| is_bad(it.name))
+        .map(|it| problem(it.name, module.use_of(it.name)));
+    functions.chain(variables).collect()
+}

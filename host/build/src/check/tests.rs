@@ -49,6 +49,8 @@ fn only_a_branch_that_can_differ_between_lanes_counts() {
         ("and.b32 %r2, %r1, -32;", false),
         ("and.b32 %r2, %r1, 48;", true),
         ("mov.u32 %r2, %ctaid.x;", false),
+        ("mov.u32 %r3, %ctaid.x; mad.lo.s32 %r4, %r3, 384, %r1; shr.u32 %r2, %r4, 5;", false),
+        ("mov.u32 %r3, %ctaid.x; mad.lo.s32 %r4, %r3, 48, %r1; shr.u32 %r2, %r4, 5;", true),
         ("ld.param.b32 %r2, [k_param_0];", false),
         ("ld.global.b32 %r2, [%rd1];", false),
         ("cvt.u64.u32 %rd1, %r1; ld.global.b32 %r2, [%rd1+4];", true),
@@ -69,6 +71,11 @@ fn only_a_branch_that_can_differ_between_lanes_counts() {
         };
         assert_eq!(is_refused(&branch("", &condition, "20 5")), can_differ, "{condition}");
     }
+    let by_warp = format!(
+        "mov.u32 %r3, %tid.y; shl.b32 %r4, %r3, 4; or.b32 %r5, %r4, %r1; shr.u32 %r2, %r5, 5; {test}"
+    );
+    assert!(!is_refused(&branch(".reqntid 16, 16, 1", &by_warp, "20 5")));
+    assert!(is_refused(&branch(".reqntid 12, 16, 1", &by_warp, "20 5")));
     let by_row = format!("mov.u32 %r2, %tid.y; {test}");
     assert!(is_refused(&branch(".reqntid 16, 4, 1", &by_row, "20 5")));
     assert!(!is_refused(&branch(".reqntid 32, 4, 1", &by_row, "20 5")));

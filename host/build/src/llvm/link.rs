@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use object::read::archive::{ArchiveFile, ArchiveMember};
+use rustc_demangle::try_demangle;
 
 use super::builtins::PREFIX;
 use super::module::{Context, Module, Outcome};
@@ -28,8 +29,8 @@ fn link_on_demand(program: &Module, library: Module) -> Outcome {
 /// What the user named with `no_mangle` stays visible, as kernels do.
 fn is_for_the_host(symbol: Symbol) -> bool {
     let name = symbol.name();
-    name.starts_with("llvm.")
-        || !["_R", "anon.", "alloc_", PREFIX].iter().any(|start| name.starts_with(start))
+    symbol.is_kernel()
+        || !(try_demangle(&name).is_ok() || name.starts_with("anon.") || name.starts_with(PREFIX))
 }
 
 fn hide_the_rest(program: &Module) {

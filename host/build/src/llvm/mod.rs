@@ -26,20 +26,24 @@ use module::{Context, Machine, Outcome, c_string};
 
 use crate::toolchain;
 
-/// The files of the crate that stands in for `core`'s atomics, its root first.
-pub const ATOMICS: [(&str, &str); 2] = [
+/// The files of the two crates that stand in for `core`'s atomics.
+pub const ATOMICS: [(&str, &str); 3] = [
     ("atomics.rs", include_str!("device/atomics.rs")),
+    ("narrow.rs", include_str!("device/narrow.rs")),
     ("protocol.rs", include_str!("device/protocol.rs")),
 ];
 
 /// What decides the PTX besides its inputs, so that a result is not kept across a change to it.
-pub const RECIPE: [&str; 6] = [
-    include_str!("mod.rs"),
+pub const RECIPE: [&str; 9] = [
+    include_str!("api.rs"),
     include_str!("atomics.rs"),
     include_str!("builtins.rs"),
     include_str!("convergence.rs"),
     include_str!("link.rs"),
+    include_str!("mod.rs"),
     include_str!("module.rs"),
+    include_str!("rewrite.rs"),
+    include_str!("value.rs"),
 ];
 
 /// Names a library to load in place of the toolchain's, or `none`.
@@ -76,6 +80,7 @@ pub struct Job {
     /// The bitcode of `compiler_builtins`, and of [`ATOMICS`].
     pub builtins: Vec<u8>,
     pub atomics: Vec<u8>,
+    pub narrow: Vec<u8>,
     pub sm: u32,
     /// As in `-Copt-level`.
     pub level: String,
@@ -106,6 +111,7 @@ impl Job {
         if link::library(&program, &self.atomics, true)? {
             machine.run(&format!("default<O{level}>"), &program)?;
         }
+        link::library(&program, &self.narrow, false)?;
         builtins::lower(&program);
         link::library(&program, &self.builtins, false)?;
         machine.run("globaldce", &program)?;

@@ -111,3 +111,18 @@ fn a_panic_has_the_message_of_its_own_place() {
         );
     }
 }
+
+#[test]
+fn a_name_that_looks_like_the_compilers_own_is_exported() {
+    let project = Project::new();
+    let items = "#[unsafe(no_mangle)] static mut alloc_count: u32 = 0;
+                 #[unsafe(no_mangle)] extern \"ptx-kernel\" fn _Reduce() {}";
+    project.write(
+        "kernels/src/lib.rs",
+        &(kernel_source("alloc_count").replace("fn store", "fn alloc_nodes") + items),
+    );
+    let ptx = project.builder().build(Arch::SM_80).unwrap();
+    for part in [".entry alloc_nodes(", ".entry _Reduce(", "[alloc_count]"] {
+        assert_has(ptx.text(), part);
+    }
+}

@@ -50,7 +50,9 @@ fn those_that_build_are_passed_on_and_a_warning_names_the_others() {
         }
         let (ptx, directives) = embed("std,threads,wide");
         assert_has(&ptx, "4323");
-        assert_has(&directives, "cannot be given: `shared/std`, `shared/threads`.");
+        assert_has(&directives, "cannot be given: `shared/std`, `shared/threads` (error[E0463]");
+        // This time it knows which feature failed.
+        assert_eq!(embed("std,threads,wide").0, ptx);
     }
 }
 
@@ -72,4 +74,29 @@ fn an_error_in_the_kernels_is_not_blamed_on_a_feature() {
     let project = project("shared");
     project.write("kernels/src/lib.rs", &kernel_source("1.5"));
     assert_has(&project.embed_error(&[("CARGO_CFG_FEATURE", "threads")]), "expected `u32`");
+}
+
+#[test]
+fn the_kernels_own_are_those_of_the_hosts_platform_and_its_other_dependencies() {
+    let project = Project::new();
+    let value = r#"4320 + cfg!(feature = "two") as u32 + 2 * cfg!(feature = "four") as u32"#;
+    project.write("kernels/src/lib.rs", &kernel_source(value));
+    project.add_package(
+        "sibling",
+        "[dependencies]\nkernels = { path = \"../kernels\", features = [\"four\"] }",
+        "",
+    );
+    project.write(
+        "Cargo.toml",
+        "[package]\nname = \"app\"\nedition = \"2024\"\n[workspace]\n[dependencies]\nsibling.path = \"sibling\"\n\
+         [target.'cfg(any())'.dependencies]\nkernels = { path = \"kernels\", features = [\"two\"] }\n\
+         [target.'cfg(not(any()))'.dependencies]\nkernels.path = \"kernels\"",
+    );
+    assert_has(&project.embed("", &[]).0, "4322");
+
+    let broken = kernel_source(value) + "#[cfg(feature = \"four\")] const _: u8 = 1.5;";
+    project.write("kernels/src/lib.rs", &broken);
+    let error = project.embed_error(&[]);
+    assert_has(&error, "expected `u8`");
+    assert_has(&error, "`kernels/four` is on since the host has it");
 }

@@ -51,6 +51,17 @@ fn what_would_not_load() {
         &["bytes on its stack", LINE_OF_VALUE],
     );
 
+    let nested = "#[inline(never)] fn inner() -> u32 { core::hint::black_box(&[core::hint::black_box(1); 70_000])[5] }";
+    project.refuses(
+        "core::hint::black_box(&[*out; 70_000])[inner() as usize]",
+        nested,
+        &["bytes on its stack"],
+    );
+    let dotted = "#[unsafe(export_name = \"my.table\")] static mut TABLE: u32 = 1;";
+    project.refuses("TABLE", dotted, &["the name `my.table`", LINE_OF_VALUE]);
+    let keyword = "#[unsafe(no_mangle)] extern \"ptx-kernel\" fn function_name() {}";
+    project.refuses("1", keyword, &["the name `function_name`"]);
+
     for (text, cause) in [
         ("// ptxkit-version: 12.0", "asks for PTX 12.0"),
         ("__ptxkit_build_unknown;", "`__ptxkit_build_unknown;` is left"),

@@ -65,6 +65,9 @@ fn decode_call(decoder: &mut Decoder) -> Decoded {
                 decoder.malformed(format!("`{name}` takes {wanted} arguments, not {given}"))
             );
         }
+        Some((_, function)) if function.name.starts_with(super::narrow::PREFIX) => {
+            return super::narrow::decode(decoder, &function.name, &arguments, &results);
+        }
         Some((_, function)) if function.body.is_none() => {
             return builtin::decode(decoder, &function.name, arguments, &results);
         }

@@ -15,6 +15,7 @@ mod hint;
 mod load_store;
 mod matrix;
 mod moves;
+mod narrow;
 mod printf;
 mod propagation;
 mod special;

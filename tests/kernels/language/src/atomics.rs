@@ -1,5 +1,6 @@
 //! `core::sync::atomic`.
 
+use core::cell::UnsafeCell;
 use core::hint::black_box;
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 use core::sync::atomic::*;
@@ -54,14 +55,25 @@ pub fn hand_over_by_update(block: Block<1>, round: u32, data: Global<u32>) {
     }
 }
 
-static LOCK: AtomicBool = AtomicBool::new(false);
+/// A lock, with an ordinary count in the same word.
+#[repr(C, align(4))]
+struct Guarded(AtomicBool, UnsafeCell<u16>);
 
-/// Each block adds 1, under a lock of one byte.
+unsafe impl Sync for Guarded {}
+
+static GUARDED: Guarded = Guarded(AtomicBool::new(false), UnsafeCell::new(0));
+
+/// Each block adds 1, under a lock of one byte, and leaves the sum in `count`.
 #[kernel]
-pub fn count_under_a_lock(_block: Block<1>, count: Global<u32>) {
-    while LOCK.swap(true, Acquire) {}
-    unsafe { count.write(count.read() + 1) };
-    LOCK.store(false, Release);
+pub fn count_under_a_lock(block: Block<1>, count: Global<u32>) {
+    let Guarded(lock, own) = &GUARDED;
+    while lock.swap(true, Acquire) {}
+    unsafe {
+        *own.get() += 1;
+        count.write((*own.get()).into());
+        *own.get() %= block.grid_shape().x as u16;
+    }
+    lock.store(false, Release);
 }
 
 static BYTES: [AtomicU8; 3] = [const { AtomicU8::new(0) }; 3];

@@ -3,7 +3,7 @@
 //!
 //! LLVM's own drop the ordering of an update, and fault on a thread's stack. For one or two bytes they
 //! mix accesses of different sizes, which PTX does not make atomic together. So here an ordering is
-//! made of fences, the stack gets ordinary accesses, and a narrow access takes its whole word.
+//! made of fences, the stack gets ordinary accesses, and a narrow access goes to `narrow.rs`.
 
 #![no_std]
 #![feature(asm_experimental_arch, link_llvm_intrinsics)]
@@ -31,6 +31,11 @@ const UNSIGNED_MIN: u32 = 10;
 unsafe extern "C" {
     #[link_name = "llvm.nvvm.isspacep.local"]
     safe fn is_on_the_stack(address: *mut u8) -> bool;
+
+    fn narrow_load_1(address: *mut u8) -> u32;
+    fn narrow_load_2(address: *mut u8) -> u32;
+    fn narrow_exchange_1(address: *mut u8, expected: u32, new: u32) -> u32;
+    fn narrow_exchange_2(address: *mut u8, expected: u32, new: u32) -> u32;
 }
 
 #[derive(Clone, Copy)]
@@ -82,16 +87,21 @@ impl Access {
     }
 
     /// # Safety
-    /// The word that holds the bytes is allocated.
+    /// As for the functions of `narrow.rs`.
     #[inline(always)]
-    unsafe fn within_its_word(self, address: *mut u8) -> u64 {
-        let (shift, mask) = (address.addr() % 4 * 8, (1 << (8 * self.bytes)) - 1);
+    unsafe fn narrow(self, address: *mut u8) -> u64 {
+        let load = if self.bytes == 1 { narrow_load_1 } else { narrow_load_2 };
+        let exchange = if self.bytes == 1 { narrow_exchange_1 } else { narrow_exchange_2 };
         // SAFETY: the caller's promise.
-        let word = unsafe { AtomicU32::from_ptr(address.map_addr(|at| at & !3).cast()) };
-        let part = |word: u32| u64::from(word >> shift & mask);
-        let change = |old: u32| Some(old & !(mask << shift) | (self.apply(part(old))? as u32 & mask) << shift);
-        let (Ok(old) | Err(old)) = word.try_update(Relaxed, Relaxed, change);
-        part(old)
+        let mut old = unsafe { load(address) };
+        while let Some(new) = self.apply(old.into()) {
+            // SAFETY: as above.
+            let found = unsafe { exchange(address, old, new as u32) };
+            if core::mem::replace(&mut old, found) == found {
+                break;
+            }
+        }
+        old.into()
     }
 }
 
@@ -153,7 +163,7 @@ unsafe extern "C" fn atomic(operation: u32, bytes: u32, order: u32, address: *mu
         let old = match bytes {
             4 => whole!(access, address, own_order, AtomicU32, AtomicI32),
             8 => whole!(access, address, own_order, AtomicU64, AtomicI64),
-            _ => access.within_its_word(address),
+            _ => access.narrow(address),
         };
         if is_fenced && has(ACQUIRE) && operation != STORE {
             fence(Acquire);
