@@ -20,6 +20,7 @@ mod finish;
 mod included;
 mod llvm;
 mod outer;
+mod outline;
 mod outputs;
 mod packaged;
 mod problem;

@@ -19,6 +19,7 @@ checks! {
     other_crates @ 80,
     atomics_on_the_stack @ 80,
     updates_keep_their_ordering @ 80,
+    lock_within_a_warp @ 80,
     narrow_atomics @ 80,
     aligned_calls_stay_whole @ 80,
     unusual_parameters @ 80,
@@ -64,6 +65,11 @@ pub fn compare(rig: &Rig, probes: &Probes, count: usize) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn body<'a>(rig: &'a Rig, kernel: &str) -> Result<&'a str> {
+    let rest = rig.ptx(kernel)?.split(&format!(".entry {kernel}(")).nth(1);
+    rest.and_then(|rest| rest.split("\n}").next()).context("the kernel has no body")
 }
 
 fn floats(rig: &Rig) -> Result<()> {
@@ -119,6 +125,25 @@ fn updates_keep_their_ordering(rig: &Rig) -> Result<()> {
     Ok(())
 }
 
+fn lock_within_a_warp(rig: &Rig) -> Result<()> {
+    // Without what the build puts after the store, this would hang a card.
+    let code = body(rig, "unlock_before_a_barrier")?;
+    let mut after = code.lines().skip_while(|line| !line.contains("st.release")).skip(1);
+    ensure!(
+        after.next().is_some_and(|line| line.contains("pmevent")),
+        "nothing follows the release"
+    );
+
+    let mut out = rig.output(128)?;
+    rig.launch(
+        atomics::unlock_before_a_barrier,
+        Launch::blocks(1),
+        (&mut rig.zeroed(1)?, &mut out),
+    )?;
+    ensure!(out.to_vec()? == [128; 128], "it gives {:?}", out.to_vec()?);
+    Ok(())
+}
+
 fn narrow_atomics(rig: &Rig) -> Result<()> {
     let (blocks, mut out) = (rig.scaled(100, 2), rig.output(1)?);
     for is_last in [false, true] {
@@ -146,9 +171,7 @@ fn aligned_calls_stay_whole(rig: &Rig) -> Result<()> {
     ];
     for (kernel, len) in kernels.into_iter().flat_map(|kernel| [(kernel, 20), (kernel, 18)]) {
         // A copy may hang a card, so it must not get there.
-        let body = rig.ptx(kernel.name())?.split(&format!(".entry {}(", kernel.name())).nth(1);
-        let body =
-            body.and_then(|rest| rest.split("\n}").next()).context("the kernel has no body")?;
+        let body = body(rig, kernel.name())?;
         let copies = body.matches("mma.sync").count() + body.matches("\tcall").count();
         ensure!(copies == 1, "`{}` makes its call in {copies} places", kernel.name());
 

@@ -7,9 +7,10 @@ use std::collections::{HashMap, HashSet};
 
 use rustc_demangle::demangle;
 
-use super::outline::{Function, Outline, code};
-use super::statements::{self, Statement};
-use super::{flow, lanes};
+use super::lanes;
+use crate::outline::flow;
+use crate::outline::statements::{self, Statement};
+use crate::outline::{Function, Outline, code};
 use crate::problem::Problem;
 
 /// `bar` is short for `barrier.aligned`, but `bar.warp.sync` is another instruction.

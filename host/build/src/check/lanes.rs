@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::flow::{self, Block, Name, name};
-use super::outline::{Function, words};
-use super::statements::Statement;
+use crate::outline::flow::{self, Block, Name, name};
+use crate::outline::statements::Statement;
+use crate::outline::{Function, words};
 
 /// What is known of a value across a warp. So `tid.x / 32` is seen to be the same in all lanes.
 #[derive(Clone, Copy, PartialEq, Eq)]

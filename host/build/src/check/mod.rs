@@ -1,18 +1,13 @@
 //! The last look at the PTX: it refuses what would not load, and what a compiler has broken.
 
 mod copies;
-mod flow;
 mod lanes;
-mod outline;
 mod resources;
-mod statements;
 mod symbols;
 #[cfg(test)]
 mod tests;
 
-pub use outline::{Outline, largest_parameters};
-pub use statements::CHAIN;
-
+use crate::outline::Outline;
 use crate::problem::Problem;
 
 pub fn problems(module: &Outline<'_>) -> Vec<Problem> {

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::outline::{Function, Outline, Variable, laid_out, parameter_bytes};
 use crate::Arch;
 use crate::finish::version::{self, NEWEST, SMALL_PARAMETERS};
+use crate::outline::{Function, Outline, Variable, laid_out, parameter_bytes};
 use crate::problem::Problem;
 
 const LARGE_PARAMETERS: u64 = 32_764;

@@ -2,8 +2,8 @@
 
 use rustc_demangle::demangle;
 
-use super::outline::{Outline, code};
 use crate::finish::COMMENT_MARKER;
+use crate::outline::{Outline, code};
 use crate::problem::Problem;
 
 /// The driver supplies these.

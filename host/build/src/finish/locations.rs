@@ -14,7 +14,7 @@ use super::files::{Files, LIBRARY, file_entry};
 use super::messages::{Site, Spot};
 use super::panics::Panics;
 use crate::Error;
-use crate::check::CHAIN;
+use crate::outline::statements::CHAIN;
 use crate::sysroot::hash_of;
 
 /// What `#[kernel]` calls the user's function. Its caller is only the attribute.

@@ -7,6 +7,7 @@ pub mod files;
 mod locations;
 mod messages;
 mod panics;
+mod ptxas;
 mod shared;
 mod stack;
 mod tensor_maps;
@@ -18,7 +19,9 @@ pub use directives::COMMENT_MARKER;
 pub use dwarf::Place;
 
 use crate::Error;
-use crate::check::{self, CHAIN, Outline};
+use crate::check;
+use crate::outline::Outline;
+use crate::outline::statements::CHAIN;
 use crate::problem::Problem;
 
 /// Turns rustc's output into a module that ptxas accepts, or else gives what stands in the way.
@@ -32,6 +35,9 @@ pub fn finish(ptx: &str, libraries: &[PathBuf]) -> Result<Result<String, Vec<Pro
     if !problems.is_empty() {
         return Ok(Err(problems));
     }
-    let code: String = ptx.split_inclusive('\n').filter(|line| !line.starts_with(CHAIN)).collect();
+    let code: String = ptxas::work_around(&module)
+        .filter(|line| !line.starts_with(CHAIN))
+        .map(|line| line.into_owned() + "\n")
+        .collect();
     Ok(Ok(code + &stack::requests(&module)))
 }

@@ -3,7 +3,7 @@
 //! That is so for recursion, and for calls through pointers, which `core::fmt` makes. The driver then
 //! allows 1 KiB, and formatting one float takes more.
 
-use crate::check::Outline;
+use crate::outline::Outline;
 
 /// For saved registers, and for the levels of a recursion.
 const MARGIN: u64 = 4096;

@@ -1,7 +1,7 @@
 //! Raises `.version` to what the module's instructions and parameters ask for, and no further: a
 //! driver refuses PTX that is newer than itself.
 
-use crate::check::largest_parameters;
+use crate::outline::largest_parameters;
 
 const MARKER: &str = "// ptxkit-version: ";
 

@@ -93,3 +93,16 @@ pub fn update_neighbours(block: Block<32>, is_last: bool, out: Global<[u64; 5]>)
         unsafe { out.write([a, b, c, LEAST.swap(0, Relaxed) as u64, WIDE.swap(0, Relaxed)]) };
     }
 }
+
+static TURN: AtomicU64 = AtomicU64::new(0);
+
+/// The lanes of a warp take a lock in turn, and the barrier comes straight after its release.
+#[kernel]
+pub fn unlock_before_a_barrier(block: Block<128>, count: Global<u64>, out: Global<[u64]>) {
+    let own = out.at(block.rank());
+    while TURN.compare_exchange(0, 1, Acquire, Relaxed).is_err() {}
+    unsafe { count.write(count.read() + 1) };
+    TURN.store(0, Release);
+    block.sync();
+    unsafe { own.write(count.read()) };
+}

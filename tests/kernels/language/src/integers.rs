@@ -18,6 +18,9 @@ macro_rules! integers {
             (x.count_ones(), small.leading_zeros(), x.trailing_zeros(), x.leading_ones());
             (x.wrapping_pow(shift % 70), small.checked_pow(shift % 5));
             (x.checked_ilog2(), x.checked_ilog10(), x.checked_ilog(small), x.abs_diff(y).isqrt());
+            (i128::from(x.wrapping_neg() as i16), x.wrapping_neg() < y, x.wrapping_neg().overflowing_sub(8));
+            (x as i16).wrapping_abs() < y as i16;
+            ((x as i16).saturating_abs(), (x as i8).saturating_abs(), i32::from((x as i16).wrapping_abs()));
             (x.cmp(&y), x.min(y), x.max(y), x.midpoint(y));
         }
     )*};

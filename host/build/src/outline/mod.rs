@@ -1,8 +1,11 @@
 //! The declarations of a module, from PTX that is laid out as LLVM prints it.
 
+pub mod flow;
+pub mod statements;
+
 use std::collections::{HashMap, HashSet};
 
-use super::statements::{self, Statement};
+use self::statements::Statement;
 use crate::finish::files::Files;
 use crate::problem::Location;
 

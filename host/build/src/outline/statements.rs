@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::mem;
 use std::rc::Rc;
 
-use super::outline::{Function, code, words};
+use super::{Function, code, words};
 use crate::finish::Place;
 
 /// Starts a comment that tells apart calls whose `.loc` lines are alike, as those skip library code.

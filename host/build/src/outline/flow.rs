@@ -72,3 +72,20 @@ pub fn arms(blocks: &[Block], branch: usize) -> Vec<Option<usize>> {
     }
     arm_of.into_iter().map(|arm| arm.filter(|&arm| arm != SEVERAL)).collect()
 }
+
+/// The statements that can run after the one at `start`, up to any for which `ends` holds.
+pub fn after(blocks: &[Block], start: usize, ends: impl Fn(usize) -> bool) -> Vec<usize> {
+    let own = blocks.partition_point(|block| block.statements.end <= start);
+    let (mut is_entered, mut found) = (vec![false; blocks.len()], Vec::new());
+    let mut next = vec![(own, start + 1)];
+    while let Some((block, first)) = next.pop() {
+        let (Block { statements, successors }, before) = (&blocks[block], found.len());
+        found.extend((first..statements.end).take_while(|&index| !ends(index)));
+        if found.len() - before == statements.end - first {
+            let new =
+                successors.iter().filter(|&&it| !std::mem::replace(&mut is_entered[it], true));
+            next.extend(new.map(|&it| (it, blocks[it].statements.start)));
+        }
+    }
+    found
+}
