@@ -199,9 +199,11 @@ impl Symbol {
 
     /// A variable's first value.
     pub fn initializer(self) -> Option<Value> {
+        if self.is_function() {
+            return None;
+        }
         // SAFETY: a symbol that is no function is a variable.
-        (!self.is_function())
-            .then(|| Value::new(unsafe { llvm!(LLVMGetInitializer(self.raw())) }))?
+        Value::new(unsafe { llvm!(LLVMGetInitializer(self.raw())) })
     }
 
     /// The value of a function's attribute, such as `target-cpu`.

@@ -96,7 +96,6 @@ fn what_is_unsupported_matters_only_where_the_kernel_can_reach_it() {
     snippet(1, 1, STORE).with(items).gives(&[7]);
     let cases = [
         ("call sample;", "txq.width.b32", 4),
-        ("call elsewhere;", "elsewhere", 10),
         ("ld.global.novel.u32 %x, [%g];", "ld.global.novel.u32", 10),
         ("mov.u32 %x, %pm0;", "%pm0", 10),
     ];
@@ -104,6 +103,24 @@ fn what_is_unsupported_matters_only_where_the_kernel_can_reach_it() {
         let error = snippet(1, 1, body).with(items).run(0).unwrap_err();
         assert_eq!(error, Error::Unsupported { name: name.to_owned(), line });
     }
+}
+
+#[test]
+fn a_call_of_an_undefined_function_is_bad_ptx() {
+    let error =
+        snippet(1, 1, "call elsewhere;").with(".extern .func elsewhere;").run(0).unwrap_err();
+    assert!(
+        matches!(&error, Error::Ptx { message, .. } if message.contains("not defined")),
+        "{error}"
+    );
+}
+
+#[test]
+fn only_a_target_for_one_card_has_more_than_48_kib_of_static_shared_memory() {
+    let large = snippet(1, 1, ".shared .b32 large[16384]; st.shared.u32 [large + 65532], 1;");
+    let error = large.run(0).unwrap_err();
+    assert!(error.to_string().contains("49152"), "{error}");
+    large.run_text(&large.ptx().replace("sm_90", "sm_90a"), 0).unwrap();
 }
 
 #[test]
