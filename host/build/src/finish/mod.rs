@@ -9,6 +9,7 @@ mod messages;
 mod panics;
 mod ptxas;
 mod shared;
+mod signs;
 mod stack;
 mod tensor_maps;
 pub mod version;
@@ -35,9 +36,10 @@ pub fn finish(ptx: &str, libraries: &[PathBuf]) -> Result<Result<String, Vec<Pro
     if !problems.is_empty() {
         return Ok(Err(problems));
     }
+    let signs = signs::Observed::in_module(&module);
     let code: String = ptxas::work_around(&module)
         .filter(|line| !line.starts_with(CHAIN))
-        .map(|line| line.into_owned() + "\n")
+        .map(|line| signs.exact(&line).unwrap_or_else(|| line.into_owned()) + "\n")
         .collect();
     Ok(Ok(code + &stack::requests(&module)))
 }

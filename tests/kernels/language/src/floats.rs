@@ -17,6 +17,8 @@ macro_rules! floats {
             // Either zero may be the smaller.
             [x.min(y) + 0.0, x.max(y) + 0.0, x.clamp(-1.0, 2.5)].map(bits);
             [x.abs(), near.copysign(y), x.signum(), x.recip(), x.to_degrees(), x.to_radians()].map(bits);
+            // These keep every other bit of a NaN.
+            [-x, x.abs(), -x.abs(), -y.copysign(x)].map($ty::to_bits);
             [x.next_up(), x.next_down(), x.midpoint(y)].map(bits);
             (x.total_cmp(&y), x.partial_cmp(&y), x == y, x.classify() as u8);
             (x as u8, x as i8, x as u16, x as i16, x as u32, x as i32);
