@@ -21,6 +21,11 @@
 //!         unsafe { out.at(lane::id()).write(slot.read()) };
 //!     }
 //! }
+//!
+//! # use ptxkit_examples::simulate;
+//! let mut out = [0; 32];
+//! simulate(hand_over, 1, (&mut out,));
+//! assert_eq!(out[..3], [0, 3, 6]);
 //! ```
 
 use core::fmt;
@@ -94,6 +99,19 @@ where
 }
 
 /// A named barrier with a constant id and count, from [`Block::barrier`].
+///
+/// ```
+/// # use ptxkit::prelude::*;
+/// # #[kernel] fn barrier_example(block: Block<96>) {
+/// // In a kernel with `block: Block<96>`:
+/// // Two of the three warps meet, and count their even threads.
+/// if block.warp_index() < 2 {
+///     let barrier = block.barrier::<1, 64>();
+///     assert_eq!(barrier.sync_count(block.rank().is_multiple_of(2)), 32);
+/// }
+/// # }
+/// # ptxkit_examples::simulate(barrier_example, 1, ());
+/// ```
 #[doc(alias = "NamedBarrier")]
 #[derive(Clone, Copy, Debug)]
 pub struct Barrier<const ID: u32, const COUNT: u32>(PhantomData<*const ()>);
@@ -130,18 +148,35 @@ where
     #[inline(always)]
     pub fn sync_all(self, vote: bool) -> bool {
         // SAFETY: as in `sync`.
-        unsafe { raw::barrier_red::<raw::And, NonAligned, ID, COUNT>(vote) }
+        unsafe { raw::barrier_red::<crate::operator::And, NonAligned, ID, COUNT>(vote) }
     }
 
     /// As [`sync_count`](Self::sync_count), for whether some thread votes `true`: `barrier.red.or`.
     #[inline(always)]
     pub fn sync_any(self, vote: bool) -> bool {
         // SAFETY: as in `sync`.
-        unsafe { raw::barrier_red::<raw::Or, NonAligned, ID, COUNT>(vote) }
+        unsafe { raw::barrier_red::<crate::operator::Or, NonAligned, ID, COUNT>(vote) }
     }
 }
 
 /// A named barrier chosen at run time, from [`Block::dyn_barrier`].
+///
+/// ```
+/// # use ptxkit::prelude::*;
+/// # #[kernel] fn dyn_barrier_example(block: Block<128>) {
+/// // In a kernel with `block: Block<128>`:
+/// // Each pair of warps has a barrier of its own.
+/// let pair = block.dyn_barrier(1 + block.warp_index() / 2, 64).unwrap();
+/// let slots = shared!([u32; 128]);
+/// // SAFETY: each thread writes its own slot, and reads one of its pair's after their barrier.
+/// unsafe {
+///     slots.at(block.rank()).write(block.warp_index());
+///     pair.sync();
+///     assert_eq!(slots.at(block.rank() ^ 32).read(), block.warp_index() ^ 1);
+/// }
+/// # }
+/// # ptxkit_examples::simulate(dyn_barrier_example, 1, ());
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct DynBarrier {
     id: u32,
@@ -169,6 +204,18 @@ where
 }
 
 /// The value that [`Block::dyn_barrier`] refused.
+///
+/// ```
+/// # use ptxkit::prelude::*;
+/// use ptxkit::barrier::BarrierError;
+///
+/// # #[kernel] fn barrier_error_example(block: Block<64>) {
+/// // In a kernel with `block: Block<64>`:
+/// assert_eq!(block.dyn_barrier(0, 64).err(), Some(BarrierError::Id(0)));
+/// assert_eq!(block.dyn_barrier(1, 96).err(), Some(BarrierError::Count(96)));
+/// # }
+/// # ptxkit_examples::simulate(barrier_error_example, 1, ());
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum BarrierError {

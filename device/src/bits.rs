@@ -57,6 +57,10 @@ pub fn mask(pos: u32, len: u32) -> u32 {
 
 /// Shifts `high` left by `count`, or by 32 if that is less, and fills it from the top of `low`:
 /// `shf.l.clamp`.
+///
+/// ```
+/// assert_eq!(ptxkit::bits::funnel_shl(0x1111_2222, 0x3333_4444, 16), 0x2222_3333);
+/// ```
 #[doc(alias = "__funnelshift_lc")]
 #[inline(always)]
 pub fn funnel_shl(high: u32, low: u32, count: u32) -> u32 {
@@ -65,6 +69,10 @@ pub fn funnel_shl(high: u32, low: u32, count: u32) -> u32 {
 
 /// Shifts `low` right by `count`, or by 32 if that is less, and fills it from the bottom of `high`:
 /// `shf.r.clamp`.
+///
+/// ```
+/// assert_eq!(ptxkit::bits::funnel_shr(0x1111_2222, 0x3333_4444, 8), 0x2233_3344);
+/// ```
 #[doc(alias = "__funnelshift_rc")]
 #[inline(always)]
 pub fn funnel_shr(high: u32, low: u32, count: u32) -> u32 {

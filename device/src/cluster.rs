@@ -15,6 +15,11 @@
 //!         cluster.sync();
 //!     }
 //! }
+//!
+//! # use ptxkit_examples::simulate;
+//! let mut out = [0; 4];
+//! simulate(greet, 4, (&mut out,));
+//! assert_eq!(out, [1, 0, 3, 2]);
 //! ```
 
 use core::marker::PhantomData;
@@ -32,6 +37,16 @@ use crate::space::{Ptr, SharedCluster};
 ///
 /// As a [kernel](macro@crate::kernel)'s parameter, `Cluster<4>` fixes the shape in the PTX. Plain
 /// `Cluster` takes the shape of the launch, which by default is one block.
+///
+/// ```
+/// # use ptxkit::prelude::*;
+/// # #[kernel] fn cluster_example(block: Block<1>, cluster: Cluster<2>) {
+/// // In a kernel with `block: Block<1>, cluster: Cluster<2>`:
+/// assert_eq!(cluster.size(), 2);
+/// assert_eq!(block.index().x, 2 * cluster.index().x + cluster.rank());
+/// # }
+/// # ptxkit_examples::simulate(cluster_example, 4, ());
+/// ```
 #[doc(alias = "cluster_group")]
 #[derive(Clone, Copy, Debug)]
 pub struct Cluster<const X: u32 = 0, const Y: u32 = 1, const Z: u32 = 1>(PhantomData<*const ()>);
@@ -137,9 +152,9 @@ where
 
     /// The first half of [`sync`](Self::sync), so that other work can come before the wait.
     ///
-    /// `Release` publishes the caller's writes, and `Relaxed` does not.
-    /// [The launch promises](crate::launch) that the thread waits before it arrives again, as
-    /// [`sync`](Self::sync) would.
+    /// With `Release`, the other threads see the caller's earlier writes after their waits; with
+    /// `Relaxed` they need not. A thread must wait before it arrives again, which is one of [the
+    /// promises of a launch](crate::launch).
     #[doc(alias("barrier_arrive", "__cluster_barrier_arrive"))]
     #[inline(always)]
     pub fn arrive<O: StoreSemantics>(self, order: O) -> Arrival {
@@ -155,8 +170,9 @@ where
     /// If there is no such block.
     ///
     /// # Safety
-    /// That block is running whenever the result is accessed. A [`sync`](Self::sync) before the
-    /// first access shows that it has started, and one after the last keeps it from exiting.
+    /// The block `rank` must be running whenever the result is accessed. Call [`sync`](Self::sync)
+    /// before the first access, so that the block has certainly started, and again after the last
+    /// access, so that it does not exit too early.
     #[doc(alias("map_shared_rank", "mapa"))]
     #[inline(always)]
     #[track_caller]
@@ -187,6 +203,17 @@ where
     }
 
     /// The rank of the block whose shared memory `pointer` points into, if any: `getctarank`.
+    ///
+    /// ```
+    /// # use ptxkit::prelude::*;
+    /// # #[kernel] fn owner_example(block: Block<1>, cluster: Cluster<2>) {
+    /// // In a kernel with `block: Block<1>, cluster: Cluster<2>`:
+    /// let slot = shared!(u32);
+    /// assert_eq!(slot.in_cluster().owner(), cluster.rank());
+    /// assert_eq!(cluster.owner_of(slot.as_ptr().to_generic()), Some(cluster.rank()));
+    /// # }
+    /// # ptxkit_examples::simulate(owner_example, 2, ());
+    /// ```
     #[doc(alias("query_shared_rank", "getctarank"))]
     #[inline(always)]
     pub fn owner_of<T>(self, pointer: *const T) -> Option<u32> {
@@ -198,6 +225,23 @@ where
 }
 
 /// A thread's pending wait at the cluster's barrier. Dropping it waits too.
+///
+/// ```
+/// # use ptxkit::prelude::*;
+/// # #[kernel] fn arrival_example(block: Block<1>, cluster: Cluster<2>) {
+/// // In a kernel with `block: Block<1>, cluster: Cluster<2>`:
+/// let slot = shared!(u32);
+/// // SAFETY: the other block reads it only after its wait.
+/// unsafe { slot.write(block.index().x) };
+/// let arrival = cluster.arrive(Release);
+/// let other = cluster.rank() ^ 1; // Work that needs no other block goes here.
+/// arrival.wait();
+/// // SAFETY: the other block has written its slot, and the last barrier keeps it running.
+/// assert_eq!(unsafe { cluster.map(slot, other).read() }, other);
+/// cluster.sync();
+/// # }
+/// # ptxkit_examples::simulate(arrival_example, 2, ());
+/// ```
 #[derive(Debug)]
 #[must_use = "dropping this waits at once; keep it, and call `wait` later"]
 pub struct Arrival(PhantomData<*const ()>);

@@ -1,4 +1,15 @@
 //! The caller's lane, and sets of lanes. All but [`active`] run on every architecture.
+//!
+//! ```
+//! # use ptxkit::prelude::*;
+//! # #[kernel] fn lane_example(block: Block<32>) {
+//! // In a kernel with `block: Block<32>`:
+//! assert_eq!(lane::mask_eq(), LaneMask::only(lane::id()));
+//! assert_eq!(lane::mask_lt().len(), lane::id());
+//! assert_eq!(lane::mask_le() | lane::mask_gt(), LaneMask::ALL);
+//! # }
+//! # ptxkit_examples::simulate(lane_example, 1, ());
+//! ```
 
 use core::fmt;
 use core::iter::FusedIterator;
@@ -62,6 +73,16 @@ pub fn mask_ge() -> LaneMask {
 ///
 /// Lanes that took the same branch need not be among them. To learn who took a branch, vote before
 /// it with [`Group::filter`](crate::warp::Group::filter).
+///
+/// ```
+/// # use ptxkit::prelude::*;
+/// # #[kernel] fn active_example(block: Block<32>) {
+/// // In a kernel with `block: Block<32>`:
+/// // This is all that is certain.
+/// assert!(lane::active().contains(lane::id()));
+/// # }
+/// # ptxkit_examples::simulate(active_example, 1, ());
+/// ```
 #[doc(alias("__activemask", "activemask"))]
 #[inline(always)]
 pub fn active() -> LaneMask
@@ -163,6 +184,15 @@ impl LaneMask {
     }
 
     /// The lane that has `rank` lanes of the set below it.
+    ///
+    /// ```
+    /// use ptxkit::lane::LaneMask;
+    ///
+    /// let lanes = LaneMask::from_iter([3, 8, 20]);
+    /// assert_eq!(lanes.nth(1), Some(8));
+    /// assert_eq!(lanes.rank_of(8), 1);
+    /// assert_eq!(lanes.nth(3), None);
+    /// ```
     #[doc(alias = "__fns")]
     #[inline(always)]
     pub fn nth(self, rank: u32) -> Option<u32> {
@@ -234,6 +264,12 @@ impl IntoIterator for LaneMask {
 }
 
 /// The lanes of a [`LaneMask`], lowest first.
+///
+/// ```
+/// use ptxkit::lane::LaneMask;
+///
+/// assert!(LaneMask::from_bits(0b1010).into_iter().eq([1, 3]));
+/// ```
 #[derive(Clone, Debug)]
 pub struct Iter(LaneMask);
 

@@ -26,7 +26,8 @@
 //!   touches it meanwhile.
 //! - The `# Safety` section of the kernel holds, if it has one.
 //!
-//! The simulator checks the races and the collectives on each run.
+//! In CUDA's terms, most of these say that `__syncthreads` and the `_sync` functions are called by
+//! all the threads that they name. The simulator checks the races and the collectives on each run.
 
 use core::fmt;
 use core::marker::PhantomData;
@@ -34,11 +35,30 @@ use core::marker::PhantomData;
 use crate::atomic::Atomic;
 use crate::mem::{Global, Plain, ReadOnly};
 use crate::raw::marker;
-use crate::sealed::Sealed;
 use crate::space::Ptr;
 use crate::tensor::{Map, Shape, Swizzle, Tile};
+use crate::types::sealed::Sealed;
 
 /// The host's handle to a [kernel](macro@crate::kernel) whose parameters are the tuple `P`.
+///
+/// ```
+/// # use ptxkit_examples::simulate;
+/// use ptxkit::prelude::*;
+///
+/// #[kernel(min_sm = 80)]
+/// fn set(_: Block<1>, value: u32, out: Global<u32>) {
+///     // SAFETY: there is no other thread.
+///     unsafe { out.write(value) };
+/// }
+///
+/// let handle: ptxkit::launch::Kernel<(u32, Global<u32>)> = set();
+/// assert_eq!(handle.name(), "set");
+/// assert_eq!(handle.min_arch(), Some("sm_80"));
+///
+/// let mut out = 0;
+/// simulate(set, 1, (7, &mut out));
+/// assert_eq!(out, 7);
+/// ```
 pub struct Kernel<P> {
     name: &'static str,
     min_arch: Option<&'static str>,
@@ -61,6 +81,30 @@ impl<P> Kernel<P> {
 ///
 /// Host code that is generic over `T` can launch `scale::<T>` if it has the bound
 /// `scale<T>: Instance`.
+///
+/// ```
+/// # use ptxkit_examples::simulate;
+/// use ptxkit::launch::Instance;
+/// use ptxkit::prelude::*;
+///
+/// #[kernel(instances(<u8>, <f64>))]
+/// fn measure<T: Plain>(_: Block<1>, size: Global<usize>) {
+///     // SAFETY: there is no other thread.
+///     unsafe { size.write(size_of::<T>()) };
+/// }
+///
+/// # #[cfg(not(target_arch = "nvptx64"))]
+/// fn size_on_gpu<T: Plain>() -> usize
+/// where
+///     measure<T>: Instance,
+/// {
+///     let mut size = 0;
+///     simulate(measure::<T>, 1, (&mut size,));
+///     size
+/// }
+///
+/// assert_eq!(size_on_gpu::<f64>(), 8);
+/// ```
 #[diagnostic::on_unimplemented(
     message = "the kernel `{Self}` is not built",
     note = "add these generic arguments to its `#[kernel(instances(..))]`"
@@ -124,6 +168,29 @@ impl<T: Plain, S, const N: usize> Element for [Atomic<T, S>; N] {
 /// | [`TensorMap<B>`](crate::tensor::TensorMap), [`TensorMapMut<B>`](crate::tensor::TensorMapMut) | the descriptor's 128 bytes, aligned to 64 |
 ///
 /// An address is aligned and not null, even for an empty slice.
+///
+/// ```
+/// # use ptxkit_examples::simulate;
+/// use ptxkit::prelude::*;
+///
+/// #[derive(Clone, Copy, Plain)]
+/// #[repr(C)]
+/// struct Line {
+///     slope: f32,
+///     offset: f32,
+/// }
+///
+/// #[kernel]
+/// fn on_line(_: Block<1>, line: Line, negate: bool, x: &[f32], y: Global<f32>) {
+///     let value = line.slope * x[0] + line.offset;
+///     // SAFETY: there is no other thread.
+///     unsafe { y.write(if negate { -value } else { value }) };
+/// }
+///
+/// let mut y = 0.0;
+/// simulate(on_line, 1, (Line { slope: 2.0, offset: 1.0 }, true, &[3.0], &mut y));
+/// assert_eq!(y, -7.0);
+/// ```
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot take `{Self}` from the host",
     note = "it takes `&[T]` to read, `Global<[T]>` or `Global<T>` to write, `bool`, `Plain` values and tensor maps"
@@ -211,6 +278,25 @@ parameters! {
 /// this call or ended: `griddepcontrol.launch_dependents`. Below sm_90 it does nothing.
 ///
 /// That hides the next kernel's start-up behind the end of this one. It publishes nothing.
+///
+/// ```
+/// # use ptxkit_examples::simulate;
+/// use ptxkit::launch::{start_next_kernel, wait_for_previous_kernel};
+/// use ptxkit::prelude::*;
+///
+/// /// One step of a chain, in which each launch starts while the one before it is still running.
+/// #[kernel]
+/// fn count_up(_: Block<1>, value: Global<u32>) {
+///     start_next_kernel();
+///     wait_for_previous_kernel();
+///     // SAFETY: the kernel before this one has ended, and the next one waits for this one.
+///     unsafe { value.write(value.read() + 1) };
+/// }
+///
+/// let mut value = 0;
+/// simulate(count_up, ptxkit_host::Launch::blocks(1).dependent(), (&mut value,));
+/// assert_eq!(value, 1);
+/// ```
 #[doc(alias("cudaTriggerProgrammaticLaunchCompletion", "griddepcontrol.launch_dependents", "PDL"))]
 #[inline(always)]
 pub fn start_next_kernel() {

@@ -16,7 +16,16 @@
 //!         unsafe { slot.write(sum) };
 //!     }
 //! }
+//!
+//! # use ptxkit_examples::simulate;
+//! let mut sums = [0.0; 2];
+//! simulate(warp_sums, 1, (&[0.5; 40], &mut sums));
+//! assert_eq!(sums, [16.0, 4.0]);
 //! ```
+//!
+//! In these examples, `simulate(kernel, blocks, arguments)` is short for uploading the arguments with
+//! `ptxkit-host`, launching that many blocks on the simulator, and downloading the results. The shorter
+//! examples show only the body of a kernel, which every thread runs. Both kinds run as tests.
 //!
 //! There are two layers. [`raw`] has one function for each PTX instruction. The other modules are
 //! the typed layer, which compiles to the same code and is the one to use.
@@ -46,7 +55,6 @@
 // The derives name this crate.
 extern crate self as ptxkit;
 
-pub mod arch;
 pub mod atomic;
 pub mod barrier;
 pub mod bits;
@@ -59,22 +67,21 @@ pub mod math;
 pub mod matrix;
 pub mod mem;
 pub mod operator;
-pub mod order;
 pub mod pipeline;
 pub mod primitives;
 pub mod raw;
-pub mod scope;
-pub mod space;
 pub mod tensor;
 pub mod warp;
 
+mod deprecated;
 mod dim;
 mod features;
 mod panic;
 mod print;
-mod unroll;
+mod types;
 
 pub use dim::Dim3;
+pub use types::{arch, order, scope, space};
 
 /// Declares a kernel.
 ///
@@ -118,6 +125,12 @@ pub use dim::Dim3;
 ///
 /// assert_eq!(scale().name(), "scale");
 /// assert_eq!(fill::<u64, 256>().name(), "fill_u64_256");
+///
+/// # use ptxkit_examples::simulate;
+/// let mut data = [0.0; 3];
+/// simulate(fill::<f32, 128>, 1, (1.5, &mut data));
+/// simulate(scale, ptxkit_host::Launch::blocks(1).block(32), (2.0, &mut data));
+/// assert_eq!(data, [3.0; 3]);
 /// ```
 #[doc(alias("__global__", "__launch_bounds__", "__cluster_dims__", "__maxnreg__", ".entry"))]
 pub use ptxkit_macros::kernel;
@@ -132,7 +145,7 @@ pub mod prelude {
     pub use crate::mem::{ClusterShared, Global, Packed, Plain, ReadOnly, Shared};
     pub use crate::operator::{Max, Min, Sum};
     pub use crate::order::{AcqRel, Acquire, Relaxed, Release, SeqCst};
-    pub use crate::scope::{self, Cta, Gpu, Sys};
+    pub use crate::scope::{self, ClusterScope, Cta, Gpu, Sys};
     pub use crate::warp::{Collectives, Group, Shuffle, Warp};
     pub use crate::{Dim3, kernel, shared, unroll};
 }
@@ -142,17 +155,9 @@ pub mod prelude {
 pub mod __private {
     pub use crate::features::{Absent, CompiledWith, Probe, any_has, key};
     pub use crate::launch::support::*;
-    pub use crate::mem::plain::is_data_of_field;
     pub use crate::mem::shared::static_shared;
     pub use crate::print::print;
-    pub use crate::unroll::unrolled;
+    pub use crate::types::plain::is_data_of_field;
+    pub use crate::types::unroll::unrolled;
     pub use crate::warp::pack::{Packer, Parts};
-}
-
-mod sealed {
-    /// Keeps other crates from implementing a trait.
-    pub trait Sealed {}
-
-    /// As a method's parameter, keeps other crates from overriding it.
-    pub struct Internal;
 }

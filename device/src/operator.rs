@@ -1,12 +1,53 @@
 //! How a reduction or a scan combines two values.
+//!
+//! ```
+//! # use ptxkit::prelude::*;
+//! use ptxkit::operator::Or;
+//!
+//! # #[kernel] fn operators_example(block: Block<32>) {
+//! // In a kernel with `block: Block<32>`:
+//! let warp = block.warp();
+//! assert_eq!(warp.reduce(lane::id(), Sum), 496);
+//! assert_eq!(warp.reduce(lane::id(), Max), 31);
+//! assert_eq!(warp.reduce(1_u32 << lane::id(), Or), u32::MAX);
+//! # }
+//! # ptxkit_examples::simulate(operators_example, 1, ());
+//! ```
 
 use crate::math::{self, Bf16, Bf16x2, F16, F16x2};
-use crate::sealed::Internal;
+use crate::types::sealed::Internal;
+pub use crate::types::{And, Dec, Inc, Max, Min, Or, Sum, Xor};
 
 /// An associative operation on `T`: one of the types here, or a closure `|earlier: T, later: T| ..`.
 ///
 /// A collective keeps the order of its operands unless the operation says that it is commutative.
 /// How it groups them is fixed for each shape of group, so a sum of floats is the same on each run.
+///
+/// ```
+/// # use ptxkit_examples::simulate;
+/// use ptxkit::operator::Operator;
+/// use ptxkit::prelude::*;
+///
+/// /// Multiplies. Unlike a closure, a type can say that it is commutative.
+/// #[derive(Clone, Copy)]
+/// struct Product;
+///
+/// impl Operator<f32> for Product {
+///     const IS_COMMUTATIVE: bool = true;
+///
+///     fn combine(self, earlier: f32, later: f32) -> f32 {
+///         earlier * later
+///     }
+/// }
+///
+/// #[kernel]
+/// fn power_of_two(block: Block<32>) {
+///     assert_eq!(block.warp().reduce(2.0, Product), 4_294_967_296.0);
+///     assert_eq!(block.warp().reduce(2.0, |a: f32, b: f32| a * b), 4_294_967_296.0);
+/// }
+///
+/// simulate(power_of_two, 1, ());
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot combine two `{T}`",
     note = "use `Sum`, `Min` or `Max` for numbers, or a closure whose parameters have types"
@@ -35,6 +76,13 @@ pub trait Operator<T>: Copy {
     fn undo(self, _total: T, _later: T, _: Internal) -> Option<T> {
         None
     }
+
+    /// For an operator that has `undo`, whether this is what undoing a value from itself gives.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn is_identity(self, _value: T, _: Internal) -> bool {
+        true
+    }
 }
 
 impl<T, F: Fn(T, T) -> T + Copy> Operator<T> for F {
@@ -44,32 +92,8 @@ impl<T, F: Fn(T, T) -> T + Copy> Operator<T> for F {
     }
 }
 
-macro_rules! operators {
-    ($($(#[$attribute:meta])* $name:ident;)*) => {$(
-        $(#[$attribute])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-        pub struct $name;
-    )*};
-}
-
-operators! {
-    /// Adds. Integers wrap.
-    #[doc(alias = "plus")]
-    Sum;
-    /// The lesser value. Of a number and a NaN it is the number.
-    Min;
-    /// The greater value. Of a number and a NaN it is the number.
-    Max;
-    /// The bits that both have.
-    And;
-    /// The bits that either has.
-    Or;
-    /// The bits that just one has.
-    Xor;
-}
-
 macro_rules! commutative {
-    ($name:ident for $ty:ty = $combine:expr $(, redux $tag:ident)? $(; undo $undo:expr)?) => {
+    ($name:ident for $ty:ty = $combine:expr $(, $redux:ident)? $(; undo $undo:expr)?) => {
         impl Operator<$ty> for $name {
             const IS_COMMUTATIVE: bool = true;
 
@@ -80,32 +104,37 @@ macro_rules! commutative {
 
             $(crate::if_sm!(80 {
                 #[inline(always)]
-                unsafe fn redux(self, value: $ty, members: u32, _: Internal) -> Option<$ty> {
+                unsafe fn $redux(self, value: $ty, members: u32, _: Internal) -> Option<$ty> {
                     // SAFETY: the caller's promise.
-                    Some(unsafe { crate::raw::redux_sync::<crate::raw::$tag, $ty>(value, members) })
+                    Some(unsafe { crate::raw::redux_sync::<Self, $ty>(value, members) })
                 }
             });)?
 
             $(#[inline(always)]
             fn undo(self, total: $ty, later: $ty, _: Internal) -> Option<$ty> {
                 Some($undo(total, later))
+            }
+
+            #[inline(always)]
+            fn is_identity(self, value: $ty, _: Internal) -> bool {
+                value == 0
             })?
         }
     };
 }
 
 macro_rules! integers {
-    ($($ty:ident $(with $add:ident $min:ident $max:ident $and:ident $or:ident $xor:ident)?),*) => {$(
-        commutative!(Sum for $ty = $ty::wrapping_add $(, redux $add)?; undo $ty::wrapping_sub);
-        commutative!(Min for $ty = $ty::min $(, redux $min)?);
-        commutative!(Max for $ty = $ty::max $(, redux $max)?);
-        commutative!(And for $ty = core::ops::BitAnd::bitand $(, redux $and)?);
-        commutative!(Or for $ty = core::ops::BitOr::bitor $(, redux $or)?);
-        commutative!(Xor for $ty = core::ops::BitXor::bitxor $(, redux $xor)?; undo core::ops::BitXor::bitxor);
+    ($($ty:ident $(with $redux:ident)?),*) => {$(
+        commutative!(Sum for $ty = $ty::wrapping_add $(, $redux)?; undo $ty::wrapping_sub);
+        commutative!(Min for $ty = $ty::min $(, $redux)?);
+        commutative!(Max for $ty = $ty::max $(, $redux)?);
+        commutative!(And for $ty = core::ops::BitAnd::bitand $(, $redux)?);
+        commutative!(Or for $ty = core::ops::BitOr::bitor $(, $redux)?);
+        commutative!(Xor for $ty = core::ops::BitXor::bitxor $(, $redux)?; undo core::ops::BitXor::bitxor);
     )*};
 }
 
-integers!(u32 with Add Min Max And Or Xor, i32 with Add Min Max And Or Xor);
+integers!(u32 with redux, i32 with redux);
 integers!(u8, i8, u16, i16, u64, i64, u128, i128, usize, isize);
 
 macro_rules! floats {

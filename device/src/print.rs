@@ -8,12 +8,18 @@ use core::fmt::{self, Write};
 /// takes many registers and a stack, so this is for debugging.
 ///
 /// ```
+/// # use ptxkit_examples::simulate;
 /// use ptxkit::prelude::*;
 ///
 /// #[kernel]
-/// pub fn hello(block: Block) {
-///     ptxkit::print!("thread {} ", block.rank());
+/// pub fn hello(block: Block<2>, greeted: Global<Atomic<u32, Gpu>>) {
+///     ptxkit::println!("thread {} says hello", block.rank());
+///     greeted.store_add(1, Relaxed);
 /// }
+///
+/// let mut greeted = 0;
+/// simulate(hello, 1, (&mut greeted,));
+/// assert_eq!(greeted, 2);
 /// ```
 #[doc(alias("printf", "vprintf"))]
 #[macro_export]

@@ -37,6 +37,13 @@ pub fn instruction(declaration: TokenStream, function: TokenStream) -> TokenStre
     finish(instruction::expand(declaration.into(), function.into()))
 }
 
+/// Links a hand-written function of `ptxkit::raw` to the ISA, as `#[instruction]` does by itself.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn isa_link(_: TokenStream, function: TokenStream) -> TokenStream {
+    finish(syn::parse(function).and_then(instruction::with_link))
+}
+
 /// The device's half of `#[instruction]`.
 #[doc(hidden)]
 #[proc_macro]

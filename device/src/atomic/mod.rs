@@ -4,16 +4,20 @@
 //! method has a `store_` twin with no result, which the thread need not wait for.
 //!
 //! ```
+//! # use ptxkit_examples::simulate;
 //! use ptxkit::prelude::*;
 //!
-//! /// # Safety
-//! /// No other thread touches `data` before it has seen the flag.
-//! unsafe fn publish(data: Global<f32>, flag: Global<Atomic<u32, Gpu>>) {
-//!     // SAFETY: the caller's promise.
-//!     unsafe { data.write(1.5) };
-//!     fence(Release, Gpu);
-//!     flag.store(1, Relaxed);
+//! /// Counts the inputs by their lowest two bits.
+//! #[kernel]
+//! fn histogram(block: Block<64>, input: &[u32], counts: Global<[Atomic<u32, Gpu>]>) {
+//!     for index in block.grid_stride(input.len()) {
+//!         counts.at(input[index] % 4).store_add(1, Relaxed);
+//!     }
 //! }
+//!
+//! let mut counts = [0; 4];
+//! simulate(histogram, 2, (&[0, 1, 5, 9, 3], &mut counts));
+//! assert_eq!(counts, [1, 3, 0, 1]);
 //! ```
 
 mod update;
@@ -38,6 +42,27 @@ use crate::space::Space;
 /// | `SeqCst` | `fence.sc` | `membar` |
 /// | `Acquire`, `Release`, `AcqRel` | `fence.acq_rel` | `membar` |
 /// | `Relaxed` | nothing | nothing |
+///
+/// ```
+/// # use ptxkit_examples::simulate;
+/// use ptxkit::prelude::*;
+///
+/// /// Each block writes one part, and the block that finishes last adds them all up.
+/// #[kernel]
+/// fn last_block_adds(block: Block<1>, parts: Global<[u32]>, finished: Global<Atomic<u32, Gpu>>) {
+///     // SAFETY: no other block reads this part until it has seen the count below.
+///     unsafe { parts.at(block.index().x).write(10) };
+///     fence(Release, Gpu);
+///     if finished.fetch_add(1, Relaxed) + 1 == block.grid_shape().x {
+///         fence(Acquire, Gpu);
+///         // SAFETY: the two fences order every block's write before these reads.
+///         let read = |index| unsafe { parts.at(index).read() };
+///         assert_eq!((0..parts.len()).map(read).sum::<u32>(), 40);
+///     }
+/// }
+///
+/// simulate(last_block_adds, 4, (&mut [0; 4], &mut 0));
+/// ```
 #[doc(alias(
     "atomic_thread_fence",
     "__threadfence",
@@ -69,6 +94,20 @@ pub fn fence<S: Scope>(order: impl Into<Ordering>, scope: S) {
 ///
 /// Accesses from threads that are outside each other's scope race, as ordinary ones do: the launch
 /// promises that there are none, and the simulator reports them.
+///
+/// ```
+/// # use ptxkit::prelude::*;
+/// # #[kernel] fn atomic_example(block: Block<1>) {
+/// // In a kernel with `block: Block<1>`:
+/// let cell = shared!(Atomic<u32, Cta>);
+/// cell.store(5, Relaxed);
+/// assert_eq!(cell.fetch_add(2, Relaxed), 5);
+/// assert_eq!(cell.fetch_max(9, Relaxed), 7);
+/// assert_eq!(cell.fetch_inc(9, Relaxed), 9); // It has reached the limit, and goes back to 0.
+/// assert_eq!(cell.swap(3, Relaxed), 0);
+/// # }
+/// # ptxkit_examples::simulate(atomic_example, 1, ());
+/// ```
 #[doc(alias("atomic_ref", "cuda::atomic"))]
 #[repr(transparent)]
 pub struct Atomic<T, S>(UnsafeCell<T>, PhantomData<S>);

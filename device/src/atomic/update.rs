@@ -5,10 +5,9 @@ use core::sync::atomic::Ordering;
 use super::{Atomic, fence_if_seq_cst};
 use crate::arch::{Sm70, Target};
 use crate::mem::Ref;
+use crate::operator::{And, Dec, Inc, Max, Min, Or, Sum, Xor};
 use crate::order::{LoadOrder, StoreOrder, UpdateOrder};
-use crate::raw::{
-    self, Add, And, Atom, AtomCas, AtomExch, AtomSpace, Dec, Inc, Max, Min, Or, Scalar, Xor,
-};
+use crate::raw::{self, Atom, AtomCas, AtomExch, AtomSpace, Scalar};
 use crate::scope::Scope;
 
 macro_rules! operations {
@@ -87,7 +86,7 @@ where
     for<'gate> Target: Sm70,
 {
     operations! {
-        Add fetch_add store_add "atomicAdd" "add" "Adds `value`, wrapping an integer";
+        Sum fetch_add store_add "atomicAdd" "add" "Adds `value`, wrapping an integer";
         Min fetch_min store_min "atomicMin" "min" "Keeps the lesser of it and `value`";
         Max fetch_max store_max "atomicMax" "max" "Keeps the greater of it and `value`";
         And fetch_and store_and "atomicAnd" "and" "Clears the bits that `value` lacks";
@@ -102,7 +101,7 @@ where
     #[inline(always)]
     pub fn fetch_sub(self, value: T, order: impl UpdateOrder) -> T
     where
-        T: Atom<Add, A> + Negate,
+        T: Atom<Sum, A> + Negate,
     {
         self.fetch_add(value.negated(), order)
     }
@@ -111,7 +110,7 @@ where
     #[inline(always)]
     pub fn store_sub(self, value: T, order: impl StoreOrder)
     where
-        T: Atom<Add, A> + Negate,
+        T: Atom<Sum, A> + Negate,
     {
         self.store_add(value.negated(), order);
     }
@@ -133,6 +132,19 @@ where
     ///
     /// It gives the old value, as `Ok` if it wrote. The instruction has one ordering, which covers
     /// both `success` and `failure`.
+    ///
+    /// ```
+    /// # use ptxkit::prelude::*;
+    /// # #[kernel] fn compare_exchange_example(block: Block<1>) {
+    /// // In a kernel with `block: Block<1>`:
+    /// let cell = shared!(Atomic<u32, Cta>);
+    /// cell.store(5, Relaxed);
+    /// assert_eq!(cell.compare_exchange(4, 8, AcqRel, Acquire), Err(5));
+    /// assert_eq!(cell.compare_exchange(5, 8, AcqRel, Acquire), Ok(5));
+    /// assert_eq!(cell.load(Relaxed), 8);
+    /// # }
+    /// # ptxkit_examples::simulate(compare_exchange_example, 1, ());
+    /// ```
     #[doc(alias("atomicCAS", "compare_exchange_strong", "compare_exchange_weak"))]
     #[inline(always)]
     pub fn compare_exchange<O: UpdateOrder>(
@@ -159,6 +171,19 @@ where
 
     /// Replaces the value with what `change` makes of it, unless that is `None`, by a loop of
     /// [`compare_exchange`](Self::compare_exchange). It gives the old value, as `Ok` if it wrote.
+    ///
+    /// ```
+    /// # use ptxkit::prelude::*;
+    /// # #[kernel] fn try_update_example(block: Block<1>) {
+    /// // In a kernel with `block: Block<1>`:
+    /// let cell = shared!(Atomic<u32, Cta>);
+    /// cell.store(5, Relaxed);
+    /// let take_three = |left: u32| left.checked_sub(3);
+    /// assert_eq!(cell.try_update(Relaxed, Relaxed, take_three), Ok(5));
+    /// assert_eq!(cell.try_update(Relaxed, Relaxed, take_three), Err(2));
+    /// # }
+    /// # ptxkit_examples::simulate(try_update_example, 1, ());
+    /// ```
     #[doc(alias = "fetch_update")]
     #[inline(always)]
     pub fn try_update(
@@ -181,6 +206,21 @@ where
     }
 
     /// [`try_update`](Self::try_update) with a change that always applies. It gives the old value.
+    ///
+    /// ```
+    /// # use ptxkit::prelude::*;
+    /// # #[kernel] fn update_example(block: Block<32>) {
+    /// // In a kernel with `block: Block<32>`:
+    /// let largest = shared!(Atomic<f32, Cta>);
+    /// largest.store(0.0, Relaxed);
+    /// block.sync();
+    /// // PTX has no atomic maximum of floats.
+    /// largest.update(Relaxed, Relaxed, |seen| seen.max(lane::id() as f32));
+    /// block.sync();
+    /// assert_eq!(largest.load(Relaxed), 31.0);
+    /// # }
+    /// # ptxkit_examples::simulate(update_example, 1, ());
+    /// ```
     #[inline(always)]
     pub fn update(
         self,

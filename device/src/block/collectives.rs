@@ -9,14 +9,14 @@ use crate::lane;
 use crate::mem::{Shared, check_portable};
 use crate::operator::Operator;
 use crate::raw::{self, NonAligned};
-use crate::sealed::Internal;
-use crate::warp::{Group, Shuffle, Warp, scan};
+use crate::types::sealed::Internal;
+use crate::warp::{Group, Scan, Shuffle, Warp, scan};
 
 /// Aligned, so that ptxas reads several warps' results at once.
 #[repr(C, align(16))]
 struct Partials<T>([T; 32]);
 
-/// Scratch memory for collectives on `T`. Its users take turns, by a barrier at the end of each.
+/// Scratch memory for collectives on `T`. Each of them ends with a barrier, so the next can reuse it.
 #[inline(always)]
 fn own_scratch<T>() -> Shared<[T; 32]> {
     // SAFETY: the array is the struct's only field.
@@ -30,17 +30,6 @@ fn own_slot<T>() -> Shared<T> {
     crate::shared!(T)
 }
 
-/// What a thread learns from [`Block::scan`]. The parts that it does not use cost nothing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Scan<T> {
-    /// The combined values of the lower ranks. It is `None` for rank 0.
-    pub exclusive: Option<T>,
-    /// The same, and the caller's value.
-    pub inclusive: T,
-    /// The combined values of the whole block.
-    pub total: T,
-}
-
 /// Collectives. They need sm_70, and work in blocks of any size. Every thread makes each call, and
 /// none may have exited. Values are in the order of [`rank`](Self::rank).
 ///
@@ -52,6 +41,17 @@ where
     for<'gate> Target: Sm70,
 {
     /// [`sync`](Self::sync), and the number of threads that vote `true`: `barrier.red.popc`.
+    ///
+    /// ```
+    /// # use ptxkit::prelude::*;
+    /// # #[kernel] fn sync_count_example(block: Block<64>) {
+    /// // In a kernel with `block: Block<64>`:
+    /// assert_eq!(block.sync_count(block.rank() < 5), 5);
+    /// assert!(block.sync_any(block.rank() == 63));
+    /// assert!(!block.sync_all(block.rank() != 63));
+    /// # }
+    /// # ptxkit_examples::simulate(sync_count_example, 1, ());
+    /// ```
     #[doc(alias = "__syncthreads_count")]
     #[inline(always)]
     pub fn sync_count(self, vote: bool) -> u32 {
@@ -64,7 +64,7 @@ where
     #[inline(always)]
     pub fn sync_all(self, vote: bool) -> bool {
         // SAFETY: as in `sync_count`.
-        unsafe { raw::barrier_red_all::<raw::And, NonAligned, 0>(vote) }
+        unsafe { raw::barrier_red_all::<crate::operator::And, NonAligned, 0>(vote) }
     }
 
     /// [`sync`](Self::sync), and whether some thread votes `true`: `barrier.red.or`.
@@ -72,18 +72,35 @@ where
     #[inline(always)]
     pub fn sync_any(self, vote: bool) -> bool {
         // SAFETY: as in `sync_count`.
-        unsafe { raw::barrier_red_all::<raw::Or, NonAligned, 0>(vote) }
+        unsafe { raw::barrier_red_all::<crate::operator::Or, NonAligned, 0>(vote) }
     }
 
     /// Runs `work` on rank 0 alone, and gives every thread its result.
     ///
     /// It does not compile for a `T` that holds a reference, or the token of a group or a warpgroup:
     /// those are true only in the thread that made them. Pass a pointer or an index instead.
+    ///
+    /// ```
+    /// # use ptxkit_examples::simulate;
+    /// use ptxkit::prelude::*;
+    ///
+    /// /// Each block takes one ticket, and all of its threads learn the number.
+    /// #[kernel]
+    /// fn take_a_ticket(block: Block<64>, tickets: Global<Atomic<u32, Gpu>>) {
+    ///     let ticket = block.once(|| tickets.fetch_add(1, Relaxed));
+    ///     assert_eq!(ticket, block.broadcast(ticket));
+    /// }
+    ///
+    /// let mut tickets = 0;
+    /// simulate(take_a_ticket, 3, (&mut tickets,));
+    /// assert_eq!(tickets, 3);
+    /// ```
     #[inline(always)]
     pub fn once<T: Copy>(self, work: impl FnOnce() -> T) -> T {
         const { check_portable::<T>() }
         let slot = own_slot::<T>();
-        // SAFETY: one barrier parts the write from the reads, and one those from the next write.
+        // SAFETY: the first barrier orders the write before the reads, and the second orders the reads
+        // before the next call's write.
         unsafe {
             if self.rank() == 0 {
                 slot.write(work());
@@ -104,11 +121,13 @@ where
     /// Combines all threads' values, and gives each the result.
     ///
     /// ```
-    /// use ptxkit::prelude::*;
-    ///
-    /// fn centred(block: Block, value: f32) -> f32 {
-    ///     value - block.reduce(value, Sum) / block.size() as f32
-    /// }
+    /// # use ptxkit::prelude::*;
+    /// # #[kernel] fn block_reduce_example(block: Block<100>) {
+    /// // In a kernel with `block: Block<100>`:
+    /// let mean = block.reduce(block.rank() as f32, Sum) / block.size() as f32;
+    /// assert_eq!(mean, 49.5);
+    /// # }
+    /// # ptxkit_examples::simulate(block_reduce_example, 1, ());
     /// ```
     #[doc(alias = "BlockReduce")]
     #[inline(always)]
@@ -118,6 +137,18 @@ where
     }
 
     /// Combines the values of the lower ranks, with and without the caller's, and those of all.
+    ///
+    /// ```
+    /// # use ptxkit::prelude::*;
+    /// # #[kernel] fn block_scan_example(block: Block<100>) {
+    /// // In a kernel with `block: Block<100>`:
+    /// // Each thread has two items to write, and learns where its own start.
+    /// let places = block.scan(2, Sum);
+    /// assert_eq!(places.exclusive.unwrap_or(0), 2 * block.rank());
+    /// assert_eq!(places.total, 200);
+    /// # }
+    /// # ptxkit_examples::simulate(block_scan_example, 1, ());
+    /// ```
     #[doc(alias("BlockScan", "inclusive_scan", "exclusive_scan", "ExclusiveSum"))]
     #[inline(always)]
     pub fn scan<T: Shuffle>(self, value: T, operator: impl Operator<T>) -> Scan<T> {
@@ -127,12 +158,24 @@ where
 
     /// [`reduce`](Self::reduce) in the caller's memory.
     ///
+    /// ```
+    /// # use ptxkit::prelude::*;
+    /// # #[kernel] fn reduce_in_example(block: Block<64>) {
+    /// // In a kernel with `block: Block<64>`:
+    /// let scratch = shared!([u32; 2]).as_slice();
+    /// // SAFETY: all threads pass this memory, and nothing else uses it.
+    /// assert_eq!(unsafe { block.reduce_in(scratch, block.rank(), Max) }, 63);
+    /// # }
+    /// # ptxkit_examples::simulate(reduce_in_example, 1, ());
+    /// ```
+    ///
     /// # Panics
     /// If `scratch` has less than one item for each warp.
     ///
     /// # Safety
-    /// All threads pass the same `scratch`. A barrier parts this call from its every other use,
-    /// before and after.
+    /// All threads of the block pass the same `scratch`. This call writes and reads it, so the
+    /// block must pass a barrier, such as [`sync`](Self::sync), between any earlier use of that
+    /// memory and this call, and again between this call and any later use.
     #[inline(always)]
     #[track_caller]
     pub unsafe fn reduce_in<T: Shuffle>(
@@ -219,7 +262,8 @@ where
         operator: impl Operator<T>,
     ) -> (T, T) {
         let warps = self.warp_count();
-        // Kept whole, it is an address with no further instruction.
+        // If LLVM saw that this is `rank / 32`, it would merge that shift with the scaling of the address
+        // below, and the merged form takes more instructions.
         let own = raw::opaque::opaque(self.warp_index());
         // SAFETY: no block has more than 1024 threads.
         unsafe { core::hint::assert_unchecked(warps <= 32) };

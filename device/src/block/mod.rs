@@ -12,7 +12,7 @@ use crate::lane::{self, LaneMask};
 use crate::raw::{self, NonAligned};
 use crate::warp::{Lanes, Warp};
 
-pub use collectives::Scan;
+pub use crate::deprecated::block::*;
 pub use stride::Stride;
 
 /// Reads the three components of a special register.
@@ -53,6 +53,17 @@ const MAX_SHAPE: Dim3 = Dim3::new(1024, 1024, 64);
 /// As a [kernel](macro@crate::kernel)'s parameter, `Block<256>` or `Block<32, 8>` fixes the shape in
 /// the PTX, so the compiler can rely on it and no host can get it wrong. Plain `Block` takes any
 /// shape. Indices work on every architecture; barriers and warps need sm_70.
+///
+/// ```
+/// # use ptxkit::prelude::*;
+/// # #[kernel] fn block_example(block: Block<64>) {
+/// // In a kernel with `block: Block<64>`:
+/// assert_eq!(block.size(), 64);
+/// assert_eq!(block.rank(), 32 * block.warp_index() + lane::id());
+/// assert_eq!(block.global_index() as u32, 64 * block.index().x + block.rank());
+/// # }
+/// # ptxkit_examples::simulate(block_example, 2, ());
+/// ```
 #[doc(alias("thread_block", "CTA"))]
 #[derive(Clone, Copy, Debug)]
 pub struct Block<const X: u32 = 0, const Y: u32 = 1, const Z: u32 = 1>(PhantomData<*const ()>);
@@ -85,6 +96,16 @@ impl<const X: u32, const Y: u32, const Z: u32> Block<X, Y, Z> {
     };
 
     /// The caller's block, if it has this shape. This serves kernels that Rust-CUDA declares.
+    ///
+    /// ```
+    /// # use ptxkit::prelude::*;
+    /// # #[kernel] fn block_new_example(block: Block<64>) {
+    /// // In a kernel with `block: Block<64>`:
+    /// assert!(Block::<64>::new().is_some());
+    /// assert!(Block::<32, 2>::new().is_none());
+    /// # }
+    /// # ptxkit_examples::simulate(block_new_example, 1, ());
+    /// ```
     #[inline(always)]
     pub fn new() -> Option<Self> {
         Self::SHAPE.is_none_or(|shape| shape == read_dim3!(ntid)).then_some(Self(PhantomData))
@@ -182,8 +203,9 @@ where
     /// This is `barrier.sync 0`, which stays right if the compiler copies it into the arms of a
     /// branch. Needs sm_70.
     ///
-    /// It does not join the lanes of a warp. After a long branch that only some take, call the
-    /// warp's own [`sync`](crate::warp::Group::sync) first, or they may go on apart, and slower.
+    /// It does not make the lanes of a warp reconverge. After a long branch that only some lanes
+    /// take, call the warp's own [`sync`](crate::warp::Group::sync) first. Otherwise the two sets
+    /// of lanes may go on running separately, which is correct but slower.
     #[doc(alias("__syncthreads", "sync_threads", "bar.sync", "barrier.sync"))]
     #[inline(always)]
     pub fn sync(self) {
@@ -209,6 +231,16 @@ where
     }
 
     /// The lanes of the caller's warp that exist: fewer than 32 in a partial last warp. Needs sm_70.
+    ///
+    /// ```
+    /// # use ptxkit::prelude::*;
+    /// # #[kernel] fn block_lanes_example(block: Block<40>) {
+    /// // In a kernel with `block: Block<40>`:
+    /// let lanes = block.lanes();
+    /// assert_eq!(lanes.reduce(1, Sum), if block.warp_index() == 0 { 32 } else { 8 });
+    /// # }
+    /// # ptxkit_examples::simulate(block_lanes_example, 1, ());
+    /// ```
     #[inline(always)]
     pub fn lanes(self) -> Lanes {
         let members = match Self::SIZE {

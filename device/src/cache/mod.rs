@@ -14,14 +14,16 @@
 //!         unsafe { to.write_with(from.read_with(once.prefetch(Prefetch256)), once) };
 //!     }
 //! }
+//!
+//! # use ptxkit_examples::simulate;
+//! let mut to = [0; 3];
+//! simulate(stream, 1, (&mut [1, 2, 3], &mut to));
+//! assert_eq!(to, [1, 2, 3]);
 //! ```
 
-mod hints;
+mod access;
 mod policy;
 mod prefetch;
-mod tags;
 
-pub use hints::Hints;
-pub use policy::{CacheHint, NoPolicy, Policy};
+pub use crate::types::hints::*;
 pub use prefetch::prefetch;
-pub use tags::*;

@@ -1,40 +1,9 @@
 //! Eviction policies for the L2 cache.
 
-use super::{EvictUnchanged, L2Priority, SecondaryPriority};
+use super::{EvictUnchanged, L2Priority, Policy, SecondaryPriority};
 use crate::arch::{Sm80, Target};
-use crate::raw::support::{Modifier, tags};
-use crate::raw::{self, holds};
+use crate::raw;
 use crate::space::Ptr;
-
-/// The optional last operand of an access to global memory: [`NoPolicy`], or from sm_80 a [`Policy`].
-#[doc(alias = "L2::cache_hint")]
-#[diagnostic::on_unimplemented(message = "a cache hint is a `Policy` or `NoPolicy`, not `{Self}`")]
-pub trait CacheHint: Modifier {}
-
-tags! {
-    /// The access has no policy.
-    NoPolicy = [""];
-}
-
-/// How soon the L2 cache evicts the data of the accesses that name this. Needs sm_80.
-///
-/// ```
-/// use ptxkit::cache::{EvictFirst, EvictLast, Policy};
-///
-/// fn for_stream_and_table() -> (Policy, Policy) {
-///     (Policy::uniform(EvictFirst), Policy::fractional(EvictLast, 0.25, EvictFirst))
-/// }
-/// ```
-#[doc(alias("createpolicy", "access_property", "annotated_ptr"))]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(transparent)]
-pub struct Policy(u64);
-
-impl Modifier for Policy {
-    const SPELLINGS: &'static [&'static str] = &[".L2::cache_hint"];
-}
-
-holds!(CacheHint: NoPolicy, Policy[Sm80]);
 
 #[ptxkit_macros::gate_methods]
 impl Policy
@@ -84,23 +53,5 @@ where
         unsafe {
             raw::createpolicy_range::<P, S>(start, (count * size_of::<T>()) as u32, total as u32)
         }
-    }
-}
-
-impl Policy {
-    /// The policy with these bits.
-    ///
-    /// # Safety
-    /// They come from [`to_bits`](Self::to_bits), or from `createpolicy` in other code, on a card of
-    /// the same architecture.
-    #[inline(always)]
-    pub const unsafe fn from_bits(bits: u64) -> Self {
-        Self(bits)
-    }
-
-    /// The operand's bits, whose meaning PTX does not give.
-    #[inline(always)]
-    pub const fn to_bits(self) -> u64 {
-        self.0
     }
 }

@@ -11,13 +11,23 @@ const LINE: usize = 128;
 /// Starts to bring the line where `item` starts into a cache: `prefetch`, on every architecture.
 ///
 /// ```
+/// # use ptxkit_examples::simulate;
 /// use ptxkit::cache::{self, L2};
+/// use ptxkit::prelude::*;
 ///
-/// fn fetch_ahead(items: &[f32], index: usize) {
-///     if let Some(later) = items.get(index + 1024) {
-///         cache::prefetch(later, L2);
+/// #[kernel]
+/// fn sum_fetching_ahead(_: Block<1>, items: &[u32]) {
+///     let mut sum = 0;
+///     for (index, item) in items.iter().enumerate() {
+///         if let Some(later) = items.get(index + 64) {
+///             cache::prefetch(later, L2);
+///         }
+///         sum += item;
 ///     }
+///     assert_eq!(sum, 100);
 /// }
+///
+/// simulate(sum_fetching_ahead, 1, (&[1; 100],));
 /// ```
 #[inline(always)]
 pub fn prefetch<T, L: Level>(item: &T, _into: L) {
@@ -58,6 +68,22 @@ impl<T> Global<T> {
 impl<T: Sequence + ?Sized> Global<T> {
     /// Gives each whole 128-byte line of these items its normal priority in the L2 cache back:
     /// `applypriority`. Needs sm_80.
+    ///
+    /// ```
+    /// # use ptxkit_examples::simulate;
+    /// use ptxkit::cache::EvictLast;
+    /// use ptxkit::prelude::*;
+    ///
+    /// #[kernel(min_sm = 80)]
+    /// fn keep_for_a_while(_: Block<1>, line: Global<[u32; 32]>) {
+    ///     line.prefetch_with(EvictLast);
+    ///     // SAFETY: there is no other thread.
+    ///     assert_eq!(unsafe { line.at(5).read() }, 7);
+    ///     line.reset_priority();
+    /// }
+    ///
+    /// simulate(keep_for_a_while, 1, (&mut [7; 32],));
+    /// ```
     #[doc(alias = "applypriority")]
     #[inline(always)]
     pub fn reset_priority(self)

@@ -10,6 +10,18 @@ use crate::warp::Shuffle;
 /// and the pairs [`F16x2`](super::F16x2) and [`Bf16x2`](super::Bf16x2), which work element by element.
 ///
 /// Results are the same on every architecture and on the host, but for the bits of a NaN.
+///
+/// ```
+/// use ptxkit::math::{self, Arithmetic, F16x2};
+///
+/// fn between<T: Arithmetic>(from: T, to: T, share: T) -> T {
+///     math::fma(to - from, share, from)
+/// }
+///
+/// assert_eq!(between(2.0, 4.0, 0.25), 2.5);
+/// let [from, to, share] = [[0.0, 2.0], [8.0, 4.0], [0.5, 0.25]].map(F16x2::from_f32s);
+/// assert_eq!(between(from, to, share).to_f32s(), [4.0, 2.5]);
+/// ```
 pub trait Arithmetic:
     Operations
     + Plain
@@ -76,6 +88,13 @@ pub fn max<T: Arithmetic>(a: T, b: T) -> T {
 }
 
 /// As [`min`], but a NaN if either is: `min.NaN` from sm_80, for all but `f64`.
+///
+/// ```
+/// use ptxkit::math;
+///
+/// assert_eq!(math::min(1.0, f32::NAN), 1.0);
+/// assert!(math::minimum(1.0, f32::NAN).is_nan());
+/// ```
 #[doc(alias("__hmin_nan", "__hmin2_nan"))]
 #[inline(always)]
 pub fn minimum<T: Arithmetic>(a: T, b: T) -> T {

@@ -6,8 +6,10 @@
 
 use core::ops::{BitAnd, BitOr, BitXor, Not};
 
-use super::{bits_type, packs};
+use super::packs;
 use crate::raw::{self, DotOperand};
+use crate::types::bits_type;
+use crate::warp::Shuffle;
 
 /// The top bit of each byte.
 const TOPS: u32 = 0x8080_8080;
@@ -28,23 +30,30 @@ bits_type! {
     /// assert_eq!(weights.to_array(), [4, 5, 6, 7]);
     /// assert_eq!(weights.dot(I8x4::from_array([1, -1, 2, 0]), 100), 111);
     /// ```
-    #[derive(Eq)]
+    #[derive(Eq, Shuffle)]
     #[doc(alias = "uchar4")]
-    U8x4(u32) = [".b32"]
+    U8x4(u32) = ".b32" in ".b32"
 }
 
 bits_type! {
     /// Four `i8` in one register. See [`U8x4`].
-    #[derive(Eq)]
+    ///
+    /// ```
+    /// use ptxkit::math::I8x4;
+    ///
+    /// let sums = I8x4::from_array([100, -100, 1, 2]).saturating_add(I8x4::splat(50));
+    /// assert_eq!(sums.to_array(), [127, -50, 51, 52]);
+    /// ```
+    #[derive(Eq, Shuffle)]
     #[doc(alias = "char4")]
-    I8x4(u32) = [".b32"]
+    I8x4(u32) = ".b32" in ".b32"
 }
 
 packs!(U8x4, [u8; 4]);
 packs!(I8x4, [i8; 4]);
 
 /// [`U8x4`] or [`I8x4`].
-pub trait Bytes: Copy + crate::sealed::Sealed {
+pub trait Bytes: Copy + crate::types::sealed::Sealed {
     /// `u32` or `i32`, with the sign of the bytes.
     type Word;
 
@@ -53,6 +62,15 @@ pub trait Bytes: Copy + crate::sealed::Sealed {
 }
 
 /// Which bytes passed a comparison. Each byte of its bits is 0xff or 0.
+///
+/// ```
+/// use ptxkit::math::U8x4;
+///
+/// let bytes = U8x4::from_array([1, 200, 3, 90]);
+/// let is_small = bytes.simd_lt(U8x4::splat(10));
+/// assert_eq!(is_small.to_bits(), 0x00ff_00ff);
+/// assert_eq!(U8x4::select(is_small, U8x4::splat(0), bytes).to_array(), [0, 200, 0, 90]);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ByteMask(u32);
 
@@ -122,7 +140,7 @@ macro_rules! bytes {
     ($($name:ident: $word:ty, flip $flip:expr;)*) => {$(
         bitwise!($name: BitAnd bitand, BitOr bitor, BitXor bitxor);
 
-        impl crate::sealed::Sealed for $name {}
+        impl crate::types::sealed::Sealed for $name {}
 
         impl Bytes for $name {
             type Word = $word;
@@ -220,6 +238,14 @@ macro_rules! bytes {
 
             /// Picks four of eight bytes: `prmt`. This side's are 0 to 3, and `other`'s are 4 to 7.
             /// Only three bits of an index count.
+            ///
+            /// ```
+            /// use ptxkit::math::U8x4;
+            ///
+            /// let low = U8x4::from_array([10, 11, 12, 13]);
+            /// let high = U8x4::from_array([14, 15, 16, 17]);
+            /// assert_eq!(low.permute(high, [7, 0, 0, 4]).to_array(), [17, 10, 10, 14]);
+            /// ```
             #[doc(alias("__byte_perm", "prmt"))]
             #[inline(always)]
             #[must_use]

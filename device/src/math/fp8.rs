@@ -1,41 +1,10 @@
 //! The 8-bit floats. They are for storage and the tensor cores, and have no arithmetic.
 
 use super::soft::Format;
-use super::{F16x2, bits_type, packs, widens_to_f32};
+use super::{E4M3, E4M3x2, E5M2, E5M2x2, F16x2, packs, widens_to_f32};
 #[cfg(target_arch = "nvptx64")]
 #[allow(unused_imports, reason = "older cards have no such conversions")]
 use crate::raw::{self, Unclamped};
-
-bits_type! {
-    /// An 8-bit float with 4 bits of exponent and 3 of fraction. It reaches ±448, and has no infinity.
-    ///
-    /// ```
-    /// use ptxkit::math::E4M3;
-    ///
-    /// assert_eq!(E4M3::from_f32(3.3).to_f32(), 3.25);
-    /// assert_eq!(E4M3::from_f32(f32::INFINITY).to_f32(), 448.0);
-    /// ```
-    #[doc(alias("__nv_fp8_e4m3", "fp8", "e4m3"))]
-    E4M3(u8) = [".e4m3", ".b8"]
-}
-
-bits_type! {
-    /// An 8-bit float with 5 bits of exponent and 2 of fraction: the upper half of an f16.
-    #[doc(alias("__nv_fp8_e5m2", "fp8", "e5m2"))]
-    E5M2(u8) = [".e5m2", ".b8"]
-}
-
-bits_type! {
-    /// Two [`E4M3`], aligned to 2 bytes. One instruction converts both.
-    #[doc(alias = "__nv_fp8x2_e4m3")]
-    E4M3x2(u16) = [".e4m3x2", ".b16"]
-}
-
-bits_type! {
-    /// Two [`E5M2`], aligned to 2 bytes. One instruction converts both.
-    #[doc(alias = "__nv_fp8x2_e5m2")]
-    E5M2x2(u16) = [".e5m2x2", ".b16"]
-}
 
 macro_rules! eight_bit_floats {
     ($($name:ident, $pair:ident: $format:expr;)*) => {$(

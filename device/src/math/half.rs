@@ -1,35 +1,9 @@
 //! The 16-bit floats, and their conversions.
 
 use super::soft::Format;
-use super::{bits_type, widens_to_f32};
+use super::{Bf16, F16, widens_to_f32};
 #[cfg(target_arch = "nvptx64")]
 use crate::raw::{self, Rn};
-
-bits_type! {
-    /// IEEE 754's binary16: 5 bits of exponent and 10 of fraction. It has the layout of `half::f16`.
-    ///
-    /// The operators round to nearest, once each. All but `/` are one instruction on every
-    /// architecture, such as `add.rn.f16`.
-    ///
-    /// ```
-    /// use ptxkit::math::F16;
-    ///
-    /// const THIRD: F16 = F16::from_f32_const(1.0 / 3.0);
-    /// assert_eq!(THIRD.to_bits(), 0x3555);
-    /// assert_eq!((THIRD + THIRD).to_f32(), 0.66650390625);
-    /// ```
-    #[doc(alias("__half", "half", "f16"))]
-    F16(u16) = [".f16", ".b16"]
-}
-
-bits_type! {
-    /// bfloat16: the upper half of an `f32`. It has the layout of `half::bf16`.
-    ///
-    /// The operators round to nearest, once each. All but `/` are one instruction from sm_80:
-    /// `fma.rn.bf16` there, and such as `add.rn.bf16` from sm_90.
-    #[doc(alias("__nv_bfloat16", "bfloat16", "bf16"))]
-    Bf16(u16) = [".bf16", ".b16"]
-}
 
 macro_rules! halves {
     ($($name:ident: $format:expr, $digits:literal, $min_positive:literal;)*) => {$(

@@ -56,45 +56,14 @@ mod soft;
 mod tf32;
 mod trigonometric;
 
+pub use crate::types::{Bf16, Bf16x2, E4M3, E4M3x2, E5M2, E5M2x2, F16, F16x2, Tf32};
 pub use arithmetic::{Arithmetic, abs, fma, max, maximum, min, minimum};
 pub use bytes::{ByteMask, Bytes, I8x4, U8x4};
 pub use exponential::{exp, exp2, tanh};
 pub use float::Float;
-pub use fp8::{E4M3, E4M3x2, E5M2, E5M2x2};
-pub use half::{Bf16, F16};
 pub use logarithm::{ln, log2};
-pub use pair::{Bf16x2, F16x2};
 pub use rounding::{ceil, floor, round_ties_even, rsqrt, sqrt, trunc};
-pub use tf32::Tf32;
 pub use trigonometric::{cos, sin, sin_cos};
-
-/// Declares a type that is its bits, with the name that PTX has for it.
-macro_rules! bits_type {
-    ($(#[$attribute:meta])* $name:ident($bits:ty) = $spellings:expr) => {
-        $(#[$attribute])*
-        #[derive(Clone, Copy, Default, crate::mem::Plain, crate::warp::Shuffle)]
-        #[repr(transparent)]
-        pub struct $name($bits);
-
-        impl $name {
-            /// The value with these bits.
-            #[inline(always)]
-            pub const fn from_bits(bits: $bits) -> Self {
-                Self(bits)
-            }
-
-            /// The bits of the value.
-            #[inline(always)]
-            pub const fn to_bits(self) -> $bits {
-                self.0
-            }
-        }
-
-        impl crate::raw::support::Modifier for $name {
-            const SPELLINGS: &'static [&'static str] = &$spellings;
-        }
-    };
-}
 
 /// Makes a float widen to `f32`, and print as one.
 macro_rules! widens_to_f32 {
@@ -174,4 +143,4 @@ macro_rules! packs {
     };
 }
 
-use {bits_type, packs, widens_to_f32};
+use {packs, widens_to_f32};

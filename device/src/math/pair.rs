@@ -1,28 +1,9 @@
 //! Two 16-bit floats in one register.
 
-use super::{Bf16, F16, bits_type, packs};
+use super::{Bf16, Bf16x2, F16, F16x2, packs};
 #[cfg(target_arch = "nvptx64")]
 #[allow(unused_imports, reason = "older cards have no such conversions")]
 use crate::raw::{self, Rn, Unclamped};
-
-bits_type! {
-    /// Two [`F16`] in one register, aligned to 4 bytes. One instruction computes on both.
-    ///
-    /// ```
-    /// use ptxkit::math::{self, F16x2};
-    ///
-    /// let pair = F16x2::from_f32s([1.5, -2.0]);
-    /// assert_eq!(math::fma(pair, pair, pair).to_f32s(), [3.75, 2.0]);
-    /// ```
-    #[doc(alias("__half2", "half2", "f16x2"))]
-    F16x2(u32) = [".f16x2", ".b32"]
-}
-
-bits_type! {
-    /// Two [`Bf16`] in one register, aligned to 4 bytes. From sm_80, one instruction computes on both.
-    #[doc(alias("__nv_bfloat162", "bf16x2"))]
-    Bf16x2(u32) = [".bf16x2", ".b32"]
-}
 
 packs!(F16x2, [F16; 2]);
 packs!(Bf16x2, [Bf16; 2]);

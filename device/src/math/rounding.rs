@@ -39,6 +39,12 @@ exact! {
     #[doc(alias = "truncf")]
     trunc = cvt_integral::<Rz>, trunc;
     /// The nearest whole number, and on a tie the even one: `cvt.rni`, on every architecture.
+    ///
+    /// ```
+    /// use ptxkit::math;
+    ///
+    /// assert_eq!([1.5, 2.5, -0.6].map(math::round_ties_even::<f32>), [2.0, 2.0, -1.0]);
+    /// ```
     #[doc(alias("rintf", "nearbyintf"))]
     round_ties_even = cvt_integral::<Rn>, rint;
 }

@@ -1,15 +1,9 @@
 //! The tensor cores' 19-bit float.
 
-use super::{bits_type, widens_to_f32};
+use super::{Tf32, widens_to_f32};
 #[cfg(target_arch = "nvptx64")]
 #[allow(unused_imports, reason = "older cards have no such conversion")]
 use crate::raw::{self, Rna, Unclamped};
-
-bits_type! {
-    /// An `f32` of which the tensor cores read only the top 10 fraction bits. It has no arithmetic.
-    #[doc(alias = "tf32")]
-    Tf32(u32) = [".tf32", ".b32"]
-}
 
 widens_to_f32!(Tf32);
 

@@ -3,9 +3,12 @@
 use core::fmt;
 
 use super::Fragment;
-use super::layout::{self, unrolled};
+use super::layout;
 use crate::math::{F16, Float};
 use crate::raw::{FactorItem, HalfItem, SumItem};
+
+/// A lane's share of the largest accumulator, which has 16 × 256 items.
+const MAX_ITEMS: usize = 128;
 
 /// One lane's share of `ROWS` × `N` sums, which the 32 lanes of a warp hold together.
 ///
@@ -46,11 +49,11 @@ impl<T: SumItem<ROWS, N>, const ROWS: usize, const N: usize> Accumulator<T, ROWS
     /// Calls `visit` with the `[row, column]` and the value of each of the calling lane's items.
     #[inline(always)]
     pub fn for_each(self, mut visit: impl FnMut([u32; 2], T)) {
-        unrolled(
-            ROWS * N / 32,
-            #[inline(always)]
-            |index| visit(Self::position(index), self.items()[index]),
-        );
+        crate::unroll!(for index in 0..MAX_ITEMS {
+            if index < ROWS * N / 32 {
+                visit(Self::position(index), self.items()[index]);
+            }
+        });
     }
 
     /// The sums with each item replaced by what `change` makes of its `[row, column]` and its value.
@@ -62,11 +65,11 @@ impl<T: SumItem<ROWS, N>, const ROWS: usize, const N: usize> Accumulator<T, ROWS
     ) -> Accumulator<U, ROWS, N> {
         let mut result = Accumulator::zeroed();
         let items = result.items_mut();
-        unrolled(
-            ROWS * N / 32,
-            #[inline(always)]
-            |index| items[index] = change(Self::position(index), self.items()[index]),
-        );
+        crate::unroll!(for index in 0..MAX_ITEMS {
+            if index < ROWS * N / 32 {
+                items[index] = change(Self::position(index), self.items()[index]);
+            }
+        });
         result
     }
 

@@ -3,10 +3,13 @@
 use core::fmt;
 
 use super::Accumulator;
-use super::layout::{self, unrolled};
+use super::layout;
 use crate::arch::{Sm75, Target};
 use crate::raw::{self, FactorItem, HalfItem, Mma};
 use crate::warp::Warp;
+
+/// A lane's share of the largest fragment, which has 16 × 32 items.
+const MAX_ITEMS: usize = 16;
 
 /// One lane's share of a factor of `ROWS` × `K`, which the 32 lanes of a warp hold together.
 ///
@@ -31,11 +34,11 @@ impl<T: FactorItem<ROWS, K>, const ROWS: usize, const K: usize> Fragment<T, ROWS
     pub fn from_fn(mut item: impl FnMut([u32; 2]) -> T) -> Self {
         let mut fragment = Self(layout::zeroed());
         let items = fragment.items_mut();
-        unrolled(
-            ROWS * K / 32,
-            #[inline(always)]
-            |index| items[index] = item(Self::position(index)),
-        );
+        crate::unroll!(for index in 0..MAX_ITEMS {
+            if index < ROWS * K / 32 {
+                items[index] = item(Self::position(index));
+            }
+        });
         fragment
     }
 

@@ -38,20 +38,3 @@ pub unsafe fn items_mut<R: Plain, T>(registers: &mut R) -> &mut [T] {
     // SAFETY: the caller's promise.
     unsafe { slice::from_raw_parts_mut((&raw mut *registers).cast(), len) }
 }
-
-/// A loop of at most 128 rounds that is certain to be unrolled. One that LLVM left rolled would
-/// index the registers at run time, and so move them all to memory.
-#[inline(always)]
-pub fn unrolled(count: usize, mut body: impl FnMut(usize)) {
-    #[inline(always)]
-    fn sixteen(first: usize, count: usize, body: &mut impl FnMut(usize)) {
-        macro_rules! rounds {
-            ($($offset:literal)*) => {$(if first + $offset < count { body(first + $offset) })*};
-        }
-        rounds!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
-    }
-    macro_rules! runs {
-        ($($first:literal)*) => {$(if $first < count { sixteen($first, count, &mut body) })*};
-    }
-    runs!(0 16 32 48 64 80 96 112);
-}

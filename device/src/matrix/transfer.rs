@@ -4,7 +4,7 @@ use super::Fragment;
 use crate::arch::{Sm75, Target};
 use crate::lane;
 use crate::mem::{Plain, Shared};
-use crate::raw::support::opaque;
+use crate::raw::opaque::opaque;
 use crate::raw::{self, FactorItem, HalfItem, NoTrans, Trans, Transposition, V4};
 use crate::space::{Ptr, SharedCta};
 use crate::tensor::{Swizzle, Tile};
@@ -154,15 +154,15 @@ where
             // SAFETY: as in `load`.
             unsafe { raw::stmatrix::<M::Order, COUNT>(Self::row_of(matrix, corner, 1), registers) }
         } else {
-            super::layout::unrolled(COUNT, #[inline(always)] |index| {
+            crate::unroll!(for index in 0..COUNT {
                 let (extent, within) = ([ROWS as u32, K as u32], Self::block(index as u32));
                 let row = matrix.address(corner, extent, within.into(), lane::id() / 4);
                 let word = row.cast::<u32>().wrapping_add(lane::id() as usize % 4);
                 let block = registers[index];
                 // SAFETY: as in `load`.
                 unsafe { raw::st(word, if M::IS_TRANSPOSED { raw::movmatrix(block) } else { block }) }
-            })
-        })
+            });
+        });
     }
 }
 

@@ -5,12 +5,15 @@ use core::hint::assert_unchecked;
 use core::marker::PhantomData;
 
 use super::factor::STEP_BYTES;
-use super::layout::{self, unrolled};
+use super::layout;
 use super::{Accumulator, Factor, SharedFactor};
 use crate::arch::{Sm70, Sm90a, Target};
 use crate::block::Block;
 use crate::raw::{self, SumItem, Wgmma};
 use crate::warp::Warp;
+
+/// The most `wgmma` instructions that one product takes.
+const MAX_STEPS: usize = 16;
 
 /// The caller's warpgroup: an aligned run of 128 threads of its block. Its products need sm_90a.
 ///
@@ -72,7 +75,7 @@ impl<const X: u32, const Y: u32, const Z: u32> Block<X, Y, Z> {
         // Unlike a shuffle, this needs no particular lane to be running.
         let index = crate::if_sm!(80 {
             // SAFETY: the warp is whole, and the launch promises that its lanes get here or exit.
-            unsafe { raw::redux_sync::<raw::Max, u32>(own, u32::MAX) }
+            unsafe { raw::redux_sync::<crate::operator::Max, u32>(own, u32::MAX) }
         } else {
             own
         });
@@ -229,20 +232,18 @@ where
     ) where
         D: Wgmma<A, B>,
     {
-        let steps = const { K * size_of::<A>() / STEP_BYTES };
         let (a, sums) = (a.pinned(), &mut self.registers);
         // SAFETY: only `wgmma`s of this shape reach the sums before `wait`, and the launch promises
         // that the whole warpgroup gets here. The tiles are the caller's promise.
         unsafe {
             raw::wgmma_fence();
-            unrolled(
-                steps,
-                #[inline(always)]
-                |step| {
-                    let (a, b) = (a.step(step), b.step(step));
+            crate::unroll!(for step in 0..MAX_STEPS {
+                if step < const { K * size_of::<A>() / STEP_BYTES } {
+                    let a = a.step(step);
+                    let b = b.step(step);
                     raw::wgmma_mma_async::<D, A, B, N>(sums, a, b, adds || step > 0);
-                },
-            );
+                }
+            });
             raw::wgmma_commit_group();
         }
     }
@@ -275,7 +276,7 @@ fn check_factors<A, B, const N: usize, const K: usize, X: Factor<A, 64, K>, Y: F
     const {
         let ((), (), bytes) = (X::CHECK, Y::CHECK, K * size_of::<A>());
         assert!(
-            bytes.is_multiple_of(STEP_BYTES) && matches!(bytes / STEP_BYTES, 1..=16),
+            bytes.is_multiple_of(STEP_BYTES) && matches!(bytes / STEP_BYTES, 1..=MAX_STEPS),
             "a factor's rows must be a multiple of 32 bytes long, and at most 512"
         );
     }

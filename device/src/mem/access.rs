@@ -10,8 +10,9 @@ impl<A: Space, T: Copy> Ref<A, T> {
     /// Reads the value: `ld`, up to 16 bytes at a time as its alignment allows.
     ///
     /// # Safety
-    /// The memory holds a valid `T`. Each write to it by another thread is ordered before or after
-    /// this read, by a barrier or by a release and an acquire.
+    /// The memory holds a valid `T`. Each write to it by another thread is
+    /// [ordered](crate::mem#ordered-accesses) before or after this read, by a barrier or by a
+    /// release and an acquire.
     #[inline(always)]
     pub unsafe fn read(self) -> T {
         // SAFETY: a `Ref` is aligned and readable; the rest is the caller's promise.
@@ -27,12 +28,13 @@ impl<A: Space, T: Copy> Ref<A, T> {
 
     /// Writes the value: `st`, up to 16 bytes at a time as its alignment allows.
     ///
-    /// In global memory the compiler may split it, to share a word's store with another branch.
-    /// `write_with` is never split.
+    /// In global memory, if two branches write to the same place, the compiler may split a wide
+    /// store so that both can share part of it. `write_with` always makes the widest store.
     ///
     /// # Safety
-    /// Each access to the memory by another thread is ordered before or after this write, by a
-    /// barrier or by a release and an acquire.
+    /// Each read or write of this memory by another thread is
+    /// [ordered](crate::mem#ordered-accesses) before or after this write, by a barrier or by a
+    /// release and an acquire.
     #[inline(always)]
     pub unsafe fn write(self, value: T) {
         // SAFETY: a `Ref` is aligned and writable; the rest is the caller's promise.

@@ -1,15 +1,19 @@
 //! Indexing a [`Ref`] to an array or a slice.
 
-use super::{Pointee, Ref};
+use super::{IndexRange, Pointee, Ref};
 use crate::panic::{assert_with_values, panic_with_values};
-use crate::raw::support::Modifier;
 use crate::space::Space;
+use crate::types::Modifier;
 
 /// An index: `usize`, `u32` as lanes and ranks are, or `i32` as a bare literal is.
-pub trait Index: Modifier {
+pub trait Index: Modifier + core::fmt::Debug {
     /// A negative index becomes one that is out of bounds.
     #[doc(hidden)]
     fn widen(self) -> usize;
+
+    /// The number of indices from this one up to `end`. If `end` is lower, no slice has that many.
+    #[doc(hidden)]
+    fn distance_to(self, end: Self) -> usize;
 }
 
 macro_rules! indices {
@@ -18,6 +22,14 @@ macro_rules! indices {
             #[inline(always)]
             fn widen(self) -> usize {
                 self as usize
+            }
+
+            #[inline(always)]
+            fn distance_to(self, end: Self) -> usize {
+                // Subtracted in its own type, `start + 1024 - start` is a constant. A difference that
+                // wraps in `usize` overflows when it is added back to the start.
+                let distance = end.wrapping_sub(self) as usize;
+                if size_of::<Self>() < size_of::<usize>() && end < self { usize::MAX } else { distance }
             }
         }
     )*};
@@ -136,33 +148,46 @@ impl<A: Space, T: Sequence + ?Sized> Ref<A, T> {
         }
     }
 
-    /// The `len` items from `start` on.
+    /// The items in `range`, as `&items[range]` gives them for a Rust slice.
+    ///
+    /// ```
+    /// # use ptxkit::prelude::*;
+    /// # #[kernel] fn subslice_example(block: Block<1>) {
+    /// // In a kernel with `block: Block<1>`:
+    /// let items = shared!([u32; 8]);
+    /// assert_eq!(items.subslice(2..5).len(), 3);
+    /// assert_eq!(items.subslice(6..).as_ptr(), items.at(6).as_ptr());
+    /// assert!(items.get_subslice(..9).is_none());
+    /// # }
+    /// # ptxkit_examples::simulate(subslice_example, 1, ());
+    /// ```
     ///
     /// # Panics
-    /// If they are not all in bounds.
+    /// If the range ends before it starts, or past the last item.
     #[inline(always)]
     #[track_caller]
-    pub fn slice(self, start: impl Index, len: impl Index) -> Ref<A, [T::Item]> {
-        match self.get_slice(start, len) {
+    pub fn subslice(self, range: impl IndexRange) -> Ref<A, [T::Item]> {
+        match self.get_subslice(range.clone()) {
             Some(items) => items,
             None => panic_with_values!(
                 "slice out of bounds",
-                "the len is {} but the slice has {} items from {}",
+                "the len is {} but the range is {:?}",
                 self.len(),
-                len.widen(),
-                start.widen()
+                range
             ),
         }
     }
 
-    /// The `len` items from `start` on, if they are all in bounds.
+    /// The items in `range`, if they are all in bounds.
     ///
-    /// With a constant `len`, this one check serves a whole tile: the compiler drops the others.
+    /// If the range has a constant length, as `start..start + 1024` does, this one check serves a
+    /// whole tile: the compiler drops the checks of the items in it.
     #[inline(always)]
-    pub fn get_slice(self, start: impl Index, len: impl Index) -> Option<Ref<A, [T::Item]>> {
-        let fits = start.widen().checked_add(len.widen()).is_some_and(|end| end <= self.len());
-        let first = self.as_ptr().cast::<T::Item>().wrapping_add(start.widen());
+    pub fn get_subslice(self, range: impl IndexRange) -> Option<Ref<A, [T::Item]>> {
+        let (start, len) = range.start_and_len(self.len());
+        let fits = start.checked_add(len).is_some_and(|end| end <= self.len());
+        let first = self.as_ptr().cast::<T::Item>().wrapping_add(start);
         // SAFETY: the items are part of `self`.
-        fits.then(|| unsafe { Ref::from_raw_parts(first, len.widen()) })
+        fits.then(|| unsafe { Ref::from_raw_parts(first, len) })
     }
 }

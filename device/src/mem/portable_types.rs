@@ -2,7 +2,7 @@
 
 use crate::matrix::Warpgroup;
 use crate::space::{Ptr, Space};
-use crate::warp::{Lanes, Tile, Warp};
+use crate::warp::{Lanes, SubWarp, Warp};
 
 auto trait Portable {}
 
@@ -12,7 +12,7 @@ impl<T: ?Sized> !Portable for &mut T {}
 impl !Portable for core::fmt::Arguments<'_> {}
 impl !Portable for Warp {}
 impl !Portable for Lanes {}
-impl<const W: u32> !Portable for Tile<W> {}
+impl<const W: u32> !Portable for SubWarp<W> {}
 impl !Portable for Warpgroup {}
 
 // Following one of these is `unsafe`, whatever it points to.

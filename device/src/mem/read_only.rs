@@ -2,10 +2,9 @@
 
 use core::fmt;
 
-use super::words::{gather, with_widest_word};
-use super::{Global, Index, Packed, Plain, Pointee};
+use super::{Global, Index, IndexRange, Packed, Plain, Pointee};
+use crate::cache::Hints;
 use crate::panic::assert_with_values;
-use crate::raw;
 use crate::space::Ptr;
 
 /// A slice in global memory that nothing writes while the kernel runs, read with `ld.global.nc`.
@@ -14,13 +13,20 @@ use crate::space::Ptr;
 /// constant data, and move across stores and barriers.
 ///
 /// ```
+/// # use ptxkit_examples::simulate;
 /// use ptxkit::prelude::*;
 ///
-/// fn sum_of_own_items(block: Block<256>, input: ReadOnly<[f32]>) -> f32 {
+/// #[kernel]
+/// fn sum_read_only(block: Block<32>, input: ReadOnly<[f32]>) {
 ///     let (head, body, tail) = input.align_to_packed();
-///     let edges = head.get(block.global_index()).unwrap_or(0.0) + tail.get(block.global_index()).unwrap_or(0.0);
-///     block.grid_stride(body.len()).fold(edges, |sum, index| sum + body.at(index).iter().sum::<f32>())
+///     let mut sum = head.get(block.rank()).unwrap_or(0.0) + tail.get(block.rank()).unwrap_or(0.0);
+///     for index in block.stride(body.len()) {
+///         sum += body.at(index).iter().sum::<f32>();
+///     }
+///     assert_eq!(block.reduce(sum, Sum), 203.0);
 /// }
+///
+/// simulate(sum_read_only, 1, (&[1.0; 203],));
 /// ```
 #[doc(alias("__ldg", "__restrict__", "ld.global.nc"))]
 pub struct ReadOnly<T: Pointee + ?Sized>(Global<T>);
@@ -38,7 +44,7 @@ impl<T: Plain> ReadOnly<[T]> {
 
     /// The address of the first item, for the [raw layer](crate::raw).
     #[inline(always)]
-    pub fn as_ptr(self) -> Ptr<crate::space::Global, T> {
+    pub fn as_ptr(self) -> Ptr<crate::space::GlobalMemory, T> {
         self.0.as_ptr()
     }
 
@@ -97,7 +103,7 @@ impl<T: Plain> ReadOnly<[T]> {
         // SAFETY: the item is part of `self`.
         unsafe {
             let item = self.0.get_unchecked(index).as_ptr();
-            with_widest_word!(T, W => gather::<_, T, W>(item, |at| raw::ld_nc(at)))
+            Hints::new().read(item, true)
         }
     }
 
@@ -112,21 +118,21 @@ impl<T: Plain> ReadOnly<[T]> {
         (Self(before), Self(rest))
     }
 
-    /// The `len` items from `start` on.
+    /// The items in `range`.
     ///
     /// # Panics
-    /// If they are not all in bounds.
+    /// If the range ends before it starts, or past the last item.
     #[inline(always)]
     #[track_caller]
     #[must_use]
-    pub fn slice(self, start: impl Index, len: impl Index) -> Self {
-        Self(self.0.slice(start, len))
+    pub fn subslice(self, range: impl IndexRange) -> Self {
+        Self(self.0.subslice(range))
     }
 
-    /// The `len` items from `start` on, if they are all in bounds.
+    /// The items in `range`, if they are all in bounds.
     #[inline(always)]
-    pub fn get_slice(self, start: impl Index, len: impl Index) -> Option<Self> {
-        self.0.get_slice(start, len).map(Self)
+    pub fn get_subslice(self, range: impl IndexRange) -> Option<Self> {
+        self.0.get_subslice(range).map(Self)
     }
 
     /// The items before the first 16-byte boundary, the whole [`Packed`] from there, and the rest.

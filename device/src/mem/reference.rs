@@ -6,7 +6,7 @@ use crate::raw::{self, SharedSpace};
 use crate::space::{self, Ptr, Space};
 
 /// A value or a slice in global memory. As a kernel's parameter, it is a buffer that it may write.
-pub type Global<T> = Ref<space::Global, T>;
+pub type Global<T> = Ref<space::GlobalMemory, T>;
 
 /// A value or a slice in the block's shared memory, from [`shared!`](crate::shared) or
 /// [`Block::dynamic_shared`](crate::block::Block::dynamic_shared).
@@ -44,6 +44,28 @@ impl<T> Pointee for [T] {
 ///
 /// It is usually named [`Global`], [`Shared`] or [`ClusterShared`]. The memory stays allocated while
 /// the kernel runs, but need not be initialised.
+///
+/// ```
+/// # use ptxkit_examples::simulate;
+/// use ptxkit::prelude::*;
+///
+/// #[kernel]
+/// fn swap_ends(_: Block<1>, items: Global<[u32]>) {
+///     assert!(items.get(items.len()).is_none());
+///     let first: Global<u32> = items.at(0);
+///     let last: Global<u32> = items.at(items.len() - 1);
+///     // SAFETY: there is no other thread.
+///     unsafe {
+///         let was_first = first.read();
+///         first.write(last.read());
+///         last.write(was_first);
+///     }
+/// }
+///
+/// let mut items = [1, 2, 3];
+/// simulate(swap_ends, 1, (&mut items,));
+/// assert_eq!(items, [3, 2, 1]);
+/// ```
 pub struct Ref<A: Space, T: Pointee + ?Sized> {
     start: Ptr<A, T::Unit>,
     pub(super) length: T::Length,
@@ -70,9 +92,10 @@ impl<A: Space, T> Ref<A, T> {
     /// Refers to the value at `pointer`.
     ///
     /// # Safety
-    /// `pointer` is aligned, and the memory is in the space `A` and stays readable and writable
-    /// while the result is used. No Rust reference to it is in use meanwhile. If `T` holds an
-    /// `Atomic`, the memory is global or shared, and no other kind of access races with its own.
+    /// `pointer` is aligned for `T`, and points into the space `A`. For as long as the result is
+    /// used, the memory stays readable and writable, and no Rust reference to it is in use. If `T`
+    /// holds an `Atomic`, the memory is global or shared, and no ordinary access races with the
+    /// atomic ones.
     #[inline(always)]
     pub unsafe fn from_ptr(pointer: Ptr<A, T>) -> Self {
         Self { start: pointer, length: () }
@@ -93,6 +116,19 @@ impl<A: Space, T> Ref<A, [T]> {
 impl<A: SharedSpace, T> Ptr<A, T> {
     /// The shared address of a Rust pointer, such as one to a Rust-CUDA shared static:
     /// `cvta.to.shared`. It is meaningless if the pointer is not into this space.
+    ///
+    /// ```
+    /// # use ptxkit::prelude::*;
+    /// use ptxkit::space::Ptr;
+    ///
+    /// # #[kernel] fn from_generic_example(block: Block<1>) {
+    /// // In a kernel with `block: Block<1>`:
+    /// let slot = shared!(u32).as_ptr();
+    /// let pointer: *mut u32 = slot.to_generic();
+    /// assert_eq!(Ptr::from_generic(pointer), slot);
+    /// # }
+    /// # ptxkit_examples::simulate(from_generic_example, 1, ());
+    /// ```
     #[doc(alias = "__cvta_generic_to_shared")]
     #[inline(always)]
     pub fn from_generic(pointer: *mut T) -> Self {

@@ -15,18 +15,19 @@ use crate::space::Ptr;
 /// it to [`Ptr::from_generic`].
 ///
 /// ```
-/// use ptxkit::prelude::*;
-///
-/// fn reversed(block: Block<128>, value: f32) -> f32 {
-///     let tile = shared!([f32; 128]);
-///     // SAFETY: each thread writes its own slot, and barriers part the writes from the reads.
-///     unsafe {
-///         block.sync();
-///         tile.at(block.rank()).write(value);
-///         block.sync();
-///         tile.at(127 - block.rank()).read()
-///     }
-/// }
+/// # use ptxkit::prelude::*;
+/// # #[kernel] fn shared_example(block: Block<128>) {
+/// // In a kernel with `block: Block<128>`:
+/// let tile = shared!([u32; 128]);
+/// // SAFETY: each thread writes its own slot, and the barrier orders all writes before the reads.
+/// let opposite = unsafe {
+///     tile.at(block.rank()).write(block.rank());
+///     block.sync();
+///     tile.at(127 - block.rank()).read()
+/// };
+/// assert_eq!(opposite, 127 - block.rank());
+/// # }
+/// # ptxkit_examples::simulate(shared_example, 1, ());
 /// ```
 #[doc(alias("__shared__", "shared_array"))]
 #[macro_export]
@@ -66,6 +67,19 @@ impl<const X: u32, const Y: u32, const Z: u32> Block<X, Y, Z> {
     ///
     /// Every call refers to the same bytes: to hold two things, [split](Shared::split_at) it. `T` can
     /// be aligned to at most 1024 bytes.
+    ///
+    /// ```
+    /// # use ptxkit_examples::simulate;
+    /// use ptxkit::prelude::*;
+    ///
+    /// #[kernel]
+    /// fn two_arrays(block: Block<32>) {
+    ///     let (keys, values) = block.dynamic_shared::<u32>().split_at(100);
+    ///     assert_eq!([keys.len(), values.len()], [100, 156]);
+    /// }
+    ///
+    /// simulate(two_arrays, ptxkit_host::Launch::blocks(1).dynamic_shared(1024), ());
+    /// ```
     #[doc(alias("dynamic_shared_mem", "extern __shared__"))]
     #[inline(always)]
     pub fn dynamic_shared<T>(self) -> Shared<[T]> {

@@ -1,4 +1,4 @@
-//! Gives the host a panic's whole message. docs/architecture.md has the format.
+//! Gives the host a panic's whole message. docs/build-step.md has the format.
 
 use core::fmt::{self, Write};
 use core::panic::{Location, PanicInfo};

@@ -82,13 +82,17 @@ where
     /// Unless `arrivals` is in `1..1 << 20`.
     ///
     /// # Safety
-    /// - No thread of the block has exited, and all pass the same barrier and count.
-    /// - Earlier uses of the memory are over, and it has no other until the barrier is
-    ///   [invalidated](PhaseBarrier::invalidate).
-    /// - Each phase expects at least one arrival, whoever has [left](PhaseBarrier::leave), and fewer
-    ///   than 2²⁰ bytes. It gets no more of either than it expects, and none before some thread has
-    ///   waited for the phase before.
-    /// - A thread that waits does so for every phase, and before the next one completes.
+    /// - No thread of the block has exited, and all of them pass the same barrier and the same
+    ///   `arrivals`.
+    /// - Every earlier use of these 8 bytes is ordered before this call. Nothing else uses them
+    ///   until the barrier is [invalidated](PhaseBarrier::invalidate).
+    /// - Each phase gets exactly the arrivals and the bytes that it expects. It expects fewer than
+    ///   2²⁰ bytes, and at least one arrival even after threads have [left](PhaseBarrier::leave).
+    /// - No thread arrives for a phase, and no copy signals it, until some thread's wait for the
+    ///   phase before it has returned.
+    /// - A thread that waits at all waits for every phase, and does so before the following phase
+    ///   completes. The hardware keeps only one bit of a phase's number, so a later wait would
+    ///   mistake one phase for another.
     #[doc(alias = "mbarrier.init")]
     #[inline(always)]
     #[track_caller]
@@ -117,15 +121,15 @@ where
     /// As `init` does.
     ///
     /// # Safety
-    /// As for `init`, with the whole cluster in place of the block. A block keeps running while
-    /// others use its barrier.
+    /// The rules of [`init`](Self::init) hold for every thread of the cluster. A block must not
+    /// exit while another block may still arrive at its barrier or send bytes to it.
     #[inline(always)]
     #[track_caller]
     pub unsafe fn init_in_cluster<const X: u32, const Y: u32, const Z: u32>(
         self,
         block: Block<X, Y, Z>,
         arrivals: u32,
-    ) -> PhaseBarrier<scope::Cluster> {
+    ) -> PhaseBarrier<scope::ClusterScope> {
         assert!(matches!(arrivals, 1..COUNT_LIMIT), "a phase expects 1 to 2^20 - 1 arrivals");
         // SAFETY: the caller's promise.
         set_up_cluster(block, || unsafe { raw::mbarrier_init(self.as_ptr(), arrivals) });
@@ -135,8 +139,32 @@ where
 
 /// A thread's handle to an [`Mbarrier`], which knows the phase that the thread waits for next.
 ///
-/// Unlike at a block's barrier, any threads may arrive, any may wait, and copies count too. It orders
-/// memory in the scope `S`. It comes from [`Shared::init`], and needs sm_80.
+/// An mbarrier works in *phases*. A phase completes when it has had its number of arrivals and all
+/// the bytes that it expects from copies, and the next phase then begins. Unlike at a block's
+/// barrier, the threads that arrive need not be those that wait. It orders memory in the scope `S`.
+/// It comes from [`Shared::init`], and needs sm_80.
+///
+/// ```
+/// # use ptxkit::prelude::*;
+/// use ptxkit::pipeline::Mbarrier;
+///
+/// # #[kernel] fn phase_barrier_example(block: Block<64>) {
+/// // In a kernel with `block: Block<64>`:
+/// let slot = shared!(u32);
+/// // SAFETY: the whole block makes this call. The barrier's one phase expects one arrival, and gets it.
+/// let mut barrier = unsafe { shared!(Mbarrier).init(block, 1) };
+/// if block.rank() == 0 {
+///     // SAFETY: the others read it only after their wait.
+///     unsafe { slot.write(7) };
+///     barrier.arrive();
+/// } else {
+///     barrier.wait();
+///     // SAFETY: the wait has ordered the write before this read.
+///     assert_eq!(unsafe { slot.read() }, 7);
+/// }
+/// # }
+/// # ptxkit_examples::simulate(phase_barrier_example, 1, ());
+/// ```
 #[doc(alias("cuda::barrier", "mbarrier"))]
 #[derive(Debug)]
 pub struct PhaseBarrier<S = Cta> {
@@ -164,6 +192,27 @@ where
 
     /// Arrives once when the caller's earlier [`copy`](super::copy) calls have completed, and
     /// publishes what they wrote: `cp.async.mbarrier.arrive.noinc`.
+    ///
+    /// ```
+    /// # use ptxkit_examples::simulate;
+    /// use ptxkit::pipeline::{Mbarrier, copy};
+    /// use ptxkit::prelude::*;
+    ///
+    /// #[kernel(min_sm = 80)]
+    /// fn copy_and_arrive(block: Block<32>, input: &[u32]) {
+    ///     let tile = shared!([u32; 32]);
+    ///     // SAFETY: each thread copies to its own slot and arrives once. The reads come after the wait.
+    ///     unsafe {
+    ///         let mut barrier = shared!(Mbarrier).init(block, 32);
+    ///         copy::start(tile.at(block.rank()), &input[block.rank() as usize]);
+    ///         barrier.arrive_after_copies();
+    ///         barrier.wait();
+    ///         assert_eq!(tile.at(31 - block.rank()).read(), 7);
+    ///     }
+    /// }
+    ///
+    /// simulate(copy_and_arrive, 1, (&[7; 32],));
+    /// ```
     #[inline(always)]
     pub fn arrive_after_copies(&self) {
         // SAFETY: the promises of `init`.
@@ -255,10 +304,11 @@ where
     }
 }
 
-/// A barrier, in the space `A`, whose phase waits for the bytes of the copies that take this.
+/// Tells an asynchronous copy which barrier counts its bytes. The barrier is in the space `A`.
 ///
-/// One for the caller's own barrier comes only from an arrival that names the bytes, so that no copy
-/// can come without its expectation.
+/// The only way to get one for the caller's own barrier is an arrival that announces the bytes,
+/// such as [`PhaseBarrier::arrive_expecting`]. So a copy cannot be started without its bytes being
+/// expected. The module [`bulk`](super::bulk) has an example.
 #[must_use = "the phase waits for copies that take this"]
 pub struct Signal<A: SharedSpace = SharedCta>(pub(super) Ptr<A, Mbarrier>);
 

@@ -18,18 +18,18 @@ where
 /// Waits for all of the caller's groups but the latest `PENDING`, and sees what they wrote:
 /// `cp.async.bulk.wait_group`.
 #[inline(always)]
-pub fn wait<const PENDING: u32>()
+pub fn wait_for_all_but<const PENDING: u32>()
 where
     for<'gate> Target: Sm90,
 {
     raw::cp_async_bulk_wait_group::<PENDING>();
 }
 
-/// [`wait`] only until the groups have read their shared memory: `cp.async.bulk.wait_group.read`.
-/// The memory may then be written again, and the block may end.
+/// Like [`wait_for_all_but`], but waits only until the groups have read their shared memory:
+/// `cp.async.bulk.wait_group.read`. That memory may then be written again, and the block may end.
 #[doc(alias = "tma_store_wait")]
 #[inline(always)]
-pub fn wait_read<const PENDING: u32>()
+pub fn wait_read_for_all_but<const PENDING: u32>()
 where
     for<'gate> Target: Sm90,
 {
@@ -54,5 +54,5 @@ pub fn fence_global()
 where
     for<'gate> Target: Sm90,
 {
-    raw::fence_proxy_async::<space::Global>();
+    raw::fence_proxy_async::<space::GlobalMemory>();
 }

@@ -41,6 +41,8 @@ pub(super) fn ends<T, const STAGES: usize, P>(
 }
 
 /// The end of a [`Ring`](super::Ring) that fills its stages.
+///
+/// [`Ring`](super::Ring) has an example.
 pub struct Producer<T, const STAGES: usize>(Cursor<T, STAGES>);
 
 impl<T, const STAGES: usize> Producer<T, STAGES>
@@ -105,6 +107,8 @@ where
 }
 
 /// The end of a [`Ring`](super::Ring) that uses its stages, and releases them to the peers `P`.
+///
+/// [`Ring`](super::Ring) has an example.
 pub struct Consumer<T, const STAGES: usize, P = OneBlock>(Cursor<T, STAGES>, P);
 
 impl<T, const STAGES: usize, P: Peers> Consumer<T, STAGES, P>

@@ -41,6 +41,11 @@
 //!         }
 //!     }
 //! }
+//!
+//! # use ptxkit_examples::simulate;
+//! let mut sums = [0.0; 32];
+//! simulate(column_sums, 1, (&[[0.5; 32]; 10], &mut sums));
+//! assert_eq!(sums, [5.0; 32]);
 //! ```
 
 mod barrier;
@@ -51,7 +56,6 @@ mod ends;
 mod payload;
 mod peer;
 mod ring;
-mod roles;
 mod stage;
 
 pub use crate::raw::Mbarrier;

@@ -10,6 +10,15 @@ use crate::tensor::{Swizzle, TensorElement, Tile};
 /// A type whose bytes a barrier can expect: numbers, arrays, [`Tile`]s and tuples of these.
 ///
 /// Implement it for a struct of your own with the number of bytes that your copies bring.
+///
+/// ```
+/// use ptxkit::pipeline::Payload;
+/// use ptxkit::tensor::Tile;
+///
+/// type Stage = (Tile<[u32; 4]>, [u64; 2]);
+/// assert_eq!(Stage::BYTES, 32);
+/// assert!(size_of::<Stage>() > 32);
+/// ```
 #[diagnostic::on_unimplemented(
     message = "it is not known how many bytes of copies fill a `{Self}`",
     note = "use numbers, arrays, tiles or tuples, or implement `Payload`"
@@ -67,7 +76,7 @@ tuples!((A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3));
 pub trait Source<T: Pointee + ?Sized>: sealed::Source<T> + Copy {
     /// Where it starts, and its size in bytes.
     #[doc(hidden)]
-    fn span(self) -> (Ptr<space::Global, u8>, usize);
+    fn span(self) -> (Ptr<space::GlobalMemory, u8>, usize);
 }
 
 mod sealed {
@@ -78,14 +87,14 @@ mod sealed {
 
 impl<T: Pointee + ?Sized> Source<T> for &T {
     #[inline(always)]
-    fn span(self) -> (Ptr<space::Global, u8>, usize) {
+    fn span(self) -> (Ptr<space::GlobalMemory, u8>, usize) {
         (Ptr::new(core::ptr::from_ref(self).cast::<u8>().cast_mut()), size_of_val(self))
     }
 }
 
 impl<T: Run + ?Sized> Source<T> for Global<T> {
     #[inline(always)]
-    fn span(self) -> (Ptr<space::Global, u8>, usize) {
+    fn span(self) -> (Ptr<space::GlobalMemory, u8>, usize) {
         (self.as_ptr().cast(), T::bytes(self))
     }
 }

@@ -5,12 +5,12 @@ use crate::arch::{Sm90, Target};
 use crate::cluster::Cluster;
 use crate::mem::ClusterShared;
 use crate::order::Release;
-use crate::raw::support::Modifier;
 use crate::raw::{self, AsyncWord, ClusterReduction};
 use crate::scope;
 use crate::space::{Ptr, SharedCluster};
+use crate::types::Modifier;
 
-impl PhaseBarrier<scope::Cluster>
+impl PhaseBarrier<scope::ClusterScope>
 where
     for<'gate> Target: Sm90,
 {
@@ -51,6 +51,11 @@ where
 ///         cluster.sync();
 ///     }
 /// }
+///
+/// # use ptxkit_examples::simulate;
+/// let mut values = [10, 20];
+/// simulate(swap, 2, (&mut values,));
+/// assert_eq!(values, [20, 10]);
 /// ```
 #[derive(Clone, Copy, Debug)]
 pub struct PeerBarrier(Ptr<SharedCluster, Mbarrier>)
@@ -65,7 +70,7 @@ where
     #[inline(always)]
     pub fn arrive(self) {
         // SAFETY: the promises of `init_in_cluster`.
-        unsafe { raw::mbarrier_arrive_scoped::<Release, scope::Cluster, _>(self.0, 1) }
+        unsafe { raw::mbarrier_arrive_scoped::<Release, scope::ClusterScope, _>(self.0, 1) }
     }
 
     /// What a copy into that block takes. The block itself must expect the bytes.
@@ -83,8 +88,9 @@ where
     /// write and an arrival, it needs no fence. Needs sm_90.
     ///
     /// # Safety
-    /// The cluster has several blocks. `signal` is of the block that holds this memory, and expects
-    /// the bytes. Other accesses are ordered before this call, or after the wait for that phase.
+    /// The cluster has more than one block. `signal` belongs to a barrier in the block that holds
+    /// this memory, and that barrier's phase expects the bytes of the value. Every other access to
+    /// this memory is ordered before this call, or comes after a wait for that phase.
     #[doc(alias = "st.async")]
     #[inline(always)]
     pub unsafe fn send(self, value: T, signal: Signal<SharedCluster>) {

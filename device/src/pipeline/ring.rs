@@ -17,8 +17,34 @@ use crate::{lane, raw};
 /// Shared memory for a pipeline: `STAGES` values of `T`, and for each a barrier that says when it is
 /// full and one that says when it is empty.
 ///
-/// [`init`](Shared::init) gives the two ends. The first stage is aligned to 128 bytes. See
-/// [the module](super) for an example.
+/// [`init`](Shared::init) gives the two ends. The first stage is aligned to 128 bytes. This
+/// example fills the stages with ordinary writes, and [the module's](super) does so with bulk copies.
+///
+/// ```
+/// # use ptxkit::prelude::*;
+/// use ptxkit::pipeline::{Ring, Roles};
+///
+/// # #[kernel] fn ring_example(block: Block<64>) {
+/// // In a kernel with `block: Block<64>`:
+/// let roles = Roles { producer_threads: 1, consumer_warps: 1 };
+/// // SAFETY: those are the roles below, and both go through ten stages.
+/// let (mut producer, mut consumer) = unsafe { shared!(Ring<u32, 2>).init(block, roles) };
+/// for number in 0..10 {
+///     if block.rank() == 0 {
+///         let stage = producer.acquire_for_writing();
+///         // SAFETY: the stage is the producer's until it is committed.
+///         unsafe { stage.data().write(number) };
+///         stage.commit();
+///     } else if block.warp_index() == 1 {
+///         let stage = consumer.wait();
+///         // SAFETY: the stage is full until it is released.
+///         assert_eq!(unsafe { stage.data().read() }, number);
+///         stage.release(block.warp());
+///     }
+/// }
+/// # }
+/// # ptxkit_examples::simulate(ring_example, 1, ());
+/// ```
 #[doc(alias("cuda::pipeline", "PipelineTmaAsync"))]
 #[repr(C, align(128))]
 pub struct Ring<T, const STAGES: usize> {
@@ -28,6 +54,8 @@ pub struct Ring<T, const STAGES: usize> {
 }
 
 /// Who works at each end of a [`Ring`], in each block.
+///
+/// [`Ring`] has an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Roles {
     /// The threads that acquire each stage. For bulk and tensor copies one is enough.
@@ -38,7 +66,7 @@ pub struct Roles {
 
 /// The blocks whose consumers must release a stage before it is filled again: [`OneBlock`], or a
 /// [`Cluster`].
-pub trait Peers: crate::sealed::Sealed + Copy {
+pub trait Peers: crate::types::sealed::Sealed + Copy {
     /// Arrives once for the calling warp at this barrier of each block.
     ///
     /// # Safety
@@ -51,7 +79,7 @@ pub trait Peers: crate::sealed::Sealed + Copy {
 #[derive(Clone, Copy, Debug)]
 pub struct OneBlock(());
 
-impl crate::sealed::Sealed for OneBlock {}
+impl crate::types::sealed::Sealed for OneBlock {}
 
 impl Peers for OneBlock
 where
@@ -141,11 +169,13 @@ where
     /// If a role has nobody, or more than a block can have.
     ///
     /// # Safety
-    /// - No thread of the block has exited, and all pass the same ring and roles.
-    /// - Earlier uses of the memory are over, it holds no live barrier, and it has no other use from
-    ///   now on.
-    /// - Exactly those that `roles` counts use the ends, and each takes every stage in turn.
-    /// - The producers of a stage expect fewer than 2²⁰ bytes together.
+    /// - No thread of the block has exited, and all of them pass the same ring and the same
+    ///   `roles`.
+    /// - Every earlier use of the ring's memory is ordered before this call, and any mbarrier that
+    ///   it held has been invalidated. From now on, only the ring uses that memory.
+    /// - Exactly `producer_threads` threads use the producer, and exactly `consumer_warps` warps
+    ///   use the consumer. Each of them takes every stage, and skips none.
+    /// - The bytes that all producer threads announce for one stage add up to less than 2²⁰.
     #[inline(always)]
     #[track_caller]
     pub unsafe fn init<const X: u32, const Y: u32, const Z: u32>(
@@ -184,12 +214,49 @@ where
     /// every block have released it. The whole cluster makes this call, which orders no other
     /// memory. Needs sm_90.
     ///
+    /// ```
+    /// # use ptxkit_examples::simulate;
+    /// use ptxkit::pipeline::{Ring, Roles, bulk};
+    /// use ptxkit::prelude::*;
+    ///
+    /// /// Each block loads half of each pair, for the consumers of both.
+    /// #[kernel(min_sm = 90)]
+    /// fn shared_stream(block: Block<64>, cluster: Cluster<2>, input: &[[Packed<u32>; 2]]) {
+    ///     let roles = Roles { producer_threads: 1, consumer_warps: 1 };
+    ///     // SAFETY: those are the roles below. Both blocks go through every item, and then finish.
+    ///     let (mut producer, mut consumer) =
+    ///         unsafe { shared!(Ring<[Packed<u32>; 2], 2>).init_in_cluster(block, cluster, roles) };
+    ///     if block.warp_index() == 1 {
+    ///         for item in input {
+    ///             let stage = consumer.wait();
+    ///             // SAFETY: the stage is full until it is released.
+    ///             assert_eq!(unsafe { stage.data().read() }, *item);
+    ///             stage.release(block.warp());
+    ///         }
+    ///     } else if block.warp().elect() {
+    ///         for item in input {
+    ///             let stage = producer.acquire();
+    ///             let half = cluster.rank() as usize;
+    ///             // SAFETY: the consumers of both blocks have released this stage.
+    ///             unsafe { bulk::multicast(stage.data().at(half), &item[half], stage.signal(), 0b11) };
+    ///         }
+    ///         producer.finish();
+    ///     }
+    /// }
+    ///
+    /// simulate(shared_stream, 2, (&[1, 2, 3, 4, 5].map(|item| [Packed::splat(item); 2]),));
+    /// ```
+    ///
     /// # Panics
     /// As `init` does.
     ///
     /// # Safety
-    /// As for `init`, with the whole cluster in place of the block. Every block goes through as many
-    /// stages, and its producer ends with [`finish`](Producer::finish).
+    /// - The rules of [`init`](Self::init) hold in every block of the cluster, and all blocks go through
+    ///   the same number of stages.
+    /// - Every block's producer sends part of each stage to every block. That keeps a consumer from
+    ///   releasing a stage before all producers have acquired it, which PTX's mbarriers do not allow.
+    /// - Each block's producer calls [`finish`](Producer::finish) at the end, so that the block does not
+    ///   exit while other blocks still arrive at its barriers.
     #[inline(always)]
     #[track_caller]
     pub unsafe fn init_in_cluster<

@@ -8,14 +8,20 @@ use crate::raw;
 use crate::warp::{Group, Warp};
 
 /// A stage that waits for the bytes of bulk or tensor copies. Needs sm_90.
+///
+/// [The module](super) has an example.
 #[must_use = "consumers wait until copies have filled this stage"]
 pub struct Filling<T, const STAGES: usize>(pub(super) Slot<T, STAGES>);
 
 /// A stage that its producers fill by ordinary writes or by [`copy`](super::copy).
+///
+/// [`Ring`](super::Ring) has an example.
 #[must_use = "consumers wait until this stage is committed"]
 pub struct Writing<T, const STAGES: usize>(pub(super) Slot<T, STAGES>);
 
 /// A stage that its consumers may read.
+///
+/// [`Ring`](super::Ring) has an example.
 #[must_use = "the producer waits until this stage is released"]
 pub struct Full<T, const STAGES: usize, P = OneBlock>(pub(super) Slot<T, STAGES>, pub(super) P);
 
@@ -112,8 +118,10 @@ where
     /// [`release`](Self::release) without the proxy fence, for a warp that has no need of it.
     ///
     /// # Safety
-    /// Either the warp reached the stage only through `wgmma` and bulk or tensor copies, and has
-    /// waited for them, or no bulk or tensor copy ever writes the ring.
+    /// At least one of these holds:
+    /// - The warp accessed the stage only through `wgmma`, bulk copies or tensor copies, and has
+    ///   waited for all of those to complete.
+    /// - No bulk or tensor copy ever writes to this ring.
     #[inline(always)]
     pub unsafe fn release_unfenced(self, warp: Warp) {
         warp.sync();

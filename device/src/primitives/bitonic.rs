@@ -65,14 +65,17 @@ where
 /// the same for all members. Items that tie come in no particular order.
 ///
 /// ```
-/// use ptxkit::prelude::*;
+/// # use ptxkit::prelude::*;
 /// use ptxkit::primitives::bitonic_sort;
 ///
-/// /// The lane that has the highest score for lane 0, the second highest for lane 1, and so on.
-/// fn league(warp: Warp, score: u32) -> u32 {
-///     let [(_, owner)] = bitonic_sort(warp, [(score, lane::id())], |a, b| a.0 > b.0);
-///     owner
-/// }
+/// # #[kernel] fn bitonic_example(block: Block<32>) {
+/// // In a kernel with `block: Block<32>`:
+/// // Lane 0 learns which lane has the highest score, lane 1 which has the second highest, and so on.
+/// let score = lane::id();
+/// let [(_, owner)] = bitonic_sort(block.warp(), [(score, lane::id())], |a, b| a.0 > b.0);
+/// assert_eq!(owner, 31 - lane::id());
+/// # }
+/// # ptxkit_examples::simulate(bitonic_example, 1, ());
 /// ```
 #[doc(alias("WarpMergeSort", "warpSortAnyRegisters"))]
 #[inline(always)]

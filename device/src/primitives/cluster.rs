@@ -14,21 +14,24 @@ use crate::warp::Shuffle;
 /// Every thread of the cluster makes this call. After it, `scratch` is free and a block may end.
 ///
 /// ```
-/// use ptxkit::prelude::*;
+/// # use ptxkit::prelude::*;
 /// use ptxkit::primitives::cluster_reduce;
 ///
-/// fn largest(block: Block<256>, cluster: Cluster<4>, value: f32) -> f32 {
-///     // SAFETY: nothing else has the memory.
-///     unsafe { cluster_reduce(block, cluster, shared!([f32; 9]).as_slice(), value, Max) }
-/// }
+/// # #[kernel] fn cluster_reduce_example(block: Block<64>, cluster: Cluster<4>) {
+/// // In a kernel with `block: Block<64>, cluster: Cluster<4>`:
+/// let scratch = shared!([u32; 3]).as_slice();
+/// // SAFETY: all threads pass this memory, and nothing else uses it.
+/// assert_eq!(unsafe { cluster_reduce(block, cluster, scratch, 1, Sum) }, 256);
+/// # }
+/// # ptxkit_examples::simulate(cluster_reduce_example, 4, ());
 /// ```
 ///
 /// # Panics
 /// If `scratch` has less than one item for each warp of the block, and one more.
 ///
 /// # Safety
-/// All threads of the cluster pass the same `scratch`, and a barrier parts this call from its
-/// earlier uses.
+/// All threads of the cluster pass the same `scratch`. If that memory has been used before, the
+/// block has passed a barrier since then.
 #[inline(always)]
 #[track_caller]
 pub unsafe fn cluster_reduce<

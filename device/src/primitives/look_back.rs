@@ -38,11 +38,17 @@ const MAX_WORDS: usize = 8;
 ///     let tile = warp.once(|| tiles.claim());
 ///     let item = data.at(32 * tile + lane::id());
 ///     // SAFETY: each tile is claimed once.
-///     let own = warp.inclusive_scan(unsafe { item.read() }, Max);
+///     let own = warp.scan(unsafe { item.read() }, Max).inclusive;
 ///     let before = tiles.prefix(warp, tile, warp.shuffle(own, 31), f32::NEG_INFINITY, Max);
 ///     // SAFETY: as above.
 ///     unsafe { item.write(before.max(own)) };
 /// }
+///
+/// # use ptxkit_examples::simulate;
+/// let mut data = [0.0; 96];
+/// data[40] = 7.0;
+/// simulate(running_max, 3, (&mut data, &mut [0; LookBack::<f32>::words(3)]));
+/// assert_eq!([data[39], data[40], data[95]], [0.0, 7.0, 7.0]);
 /// ```
 #[doc(alias("ScanTileState", "TilePrefixCallbackOp", "decoupled_look_back"))]
 #[derive(Clone, Copy, Debug)]
@@ -78,10 +84,12 @@ impl<T: Plain + Shuffle> LookBack<T>
 where
     for<'gate> Target: Sm70,
 {
-    /// The next tile that nobody has, from 0 up: `atom.add`. One thread makes this call for a tile.
+    /// Takes the next tile that no block has yet, counting from 0: `atom.add`. One thread of a
+    /// block makes this call for each tile.
     ///
-    /// A tile waits only for earlier ones, and those were claimed by blocks that are running. With
-    /// the block's index in its place, a scan can hang, since blocks start in no promised order.
+    /// Use this number, and not the block's index. A tile waits for all earlier tiles, and a
+    /// claimed tile belongs to a block that is already running. Blocks start in no promised order,
+    /// so a scan that waited for blocks with lower indices could hang.
     ///
     /// # Panics
     /// If the state is empty.

@@ -22,6 +22,8 @@ type Row<const DIGITS: usize> = [Atomic<u32, Cta>; DIGITS];
 type Fields<const WARPS: usize, const DIGITS: usize> = ([Row<DIGITS>; WARPS], [u32; WARPS]);
 
 /// The shared memory of a [`RadixRank`] in a block of `WARPS` warps. It needs no initialising.
+///
+/// [`RadixRank`] has an example.
 #[repr(C, align(16))]
 pub struct RadixCounters<const WARPS: usize, const DIGITS: usize>(Fields<WARPS, DIGITS>);
 
@@ -34,6 +36,8 @@ const fn check_shape(threads: u32, warps: usize, digits: usize) {
 }
 
 /// The ranks of the items that have one digit.
+///
+/// [`RadixRank`] has an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Bucket {
     /// How many of the block's items have a lower digit.
@@ -48,15 +52,22 @@ pub struct Bucket {
 /// [`count`](Self::count) sees all digits. Then the threads ask for the rank of each item in turn.
 ///
 /// ```
-/// use ptxkit::prelude::*;
-/// use ptxkit::primitives::{RadixCounters, RadixRank};
+/// # use ptxkit::prelude::*;
+/// use ptxkit::primitives::{Bucket, RadixCounters, RadixRank};
 ///
-/// fn ranks_by_low_byte(block: Block<256>, keys: [u32; 4]) -> [u32; 4] {
-///     let counters = shared!(RadixCounters<8, 256>);
-///     // SAFETY: this runs once, and nothing else has the counters.
-///     let ranking = unsafe { RadixRank::count(block, counters, keys, |key| key) };
-///     unroll!(for index in 0..4 { ranking.next(keys[index]) })
+/// # #[kernel] fn radix_rank_example(block: Block<64>) {
+/// // In a kernel with `block: Block<64>`:
+/// // The even threads have the digit 0, and the odd ones have 1.
+/// let digit = block.rank() % 2;
+/// let counters = shared!(RadixCounters<2, 2>);
+/// // SAFETY: all threads pass these counters, and nothing else uses them.
+/// let ranking = unsafe { RadixRank::count(block, counters, [digit], |digit| digit) };
+/// assert_eq!(ranking.next(digit), 32 * digit + block.rank() / 2);
+/// if block.rank() == 1 {
+///     assert_eq!(ranking.bucket(), Some(Bucket { start: 32, len: 32 }));
 /// }
+/// # }
+/// # ptxkit_examples::simulate(radix_rank_example, 1, ());
 /// ```
 #[doc(alias("BlockRadixRank", "multisplit"))]
 #[derive(Debug)]
@@ -74,8 +85,9 @@ where
     /// block makes this call.
     ///
     /// # Safety
-    /// All threads pass the same `counters`. A barrier parts this call from their earlier uses, and
-    /// one parts the last use of the result from their next.
+    /// All threads of the block pass the same `counters`. The block passes a barrier between any
+    /// earlier use of that memory and this call. The result keeps using the memory, so the block
+    /// also passes a barrier between its last call of `next` or `next_unordered` and any other use.
     #[inline(always)]
     pub unsafe fn count<T: Copy, const THREADS: u32, const WARPS: usize, const N: usize>(
         block: Block<THREADS>,
@@ -96,7 +108,8 @@ where
     /// `partials` is free again when this returns.
     ///
     /// # Safety
-    /// As for `count`, with both parts in place of `counters`.
+    /// As for [`count`](Self::count), where `rows` and `partials` together take the place of
+    /// `counters`.
     #[inline(always)]
     pub unsafe fn count_in<T: Copy, const THREADS: u32, const WARPS: usize, const N: usize>(
         block: Block<THREADS>,
@@ -128,7 +141,7 @@ where
                 lower
             });
         }
-        // SAFETY: the barriers here part the scan's memory from its other uses.
+        // SAFETY: nothing else uses `partials` between the barrier above and the one below.
         let start = unsafe { block.scan_in(partials.as_slice(), len, Sum) }.inclusive - len;
         if digit < DIGITS {
             unroll!(for index in 0..WARPS {

@@ -54,22 +54,29 @@ keys! {
 /// trip through `exchange`, and four barriers. The whole block makes this call.
 ///
 /// ```
-/// use ptxkit::prelude::*;
+/// # use ptxkit::prelude::*;
 /// use ptxkit::primitives::{RadixCounters, radix_sort};
 ///
-/// fn by_depth(block: Block<256>, splats: [(f32, u32); 4]) -> [(f32, u32); 4] {
-///     let (counters, exchange) = (shared!(RadixCounters<8, 256>), shared!([(f32, u32); 1024]));
-///     // SAFETY: this runs once, and nothing else has the memory.
-///     unsafe { radix_sort(block, counters, exchange.as_slice(), splats, 0..32, |splat| splat.0) }
-/// }
+/// # #[kernel] fn radix_sort_example(block: Block<64>) {
+/// // In a kernel with `block: Block<64>`:
+/// let counters = shared!(RadixCounters<2, 16>);
+/// let exchange = shared!([(f32, u32); 64]).as_slice();
+/// let own = (-(block.rank() as f32), block.rank());
+/// // SAFETY: all threads pass this memory, and nothing else uses it.
+/// let [(_, owner)] = unsafe { radix_sort(block, counters, exchange, [own], 0..32, |item| item.0) };
+/// assert_eq!(owner, 63 - block.rank());
+/// # }
+/// # ptxkit_examples::simulate(radix_sort_example, 1, ());
 /// ```
 ///
 /// # Panics
 /// If `exchange` cannot hold the items of all threads, or `bits` ends past the key's.
 ///
 /// # Safety
-/// All threads pass the same memory and `bits`, and `key` always gives the same for an item. A
-/// barrier parts this call from every other use of the memory, before and after.
+/// All threads of the block pass the same `counters`, `exchange` and `bits`, and `key` gives the
+/// same result each time that it is called with an item. The block passes a barrier between any
+/// earlier use of the two pieces of memory and this call, and again between this call and any later
+/// use.
 #[doc(alias = "BlockRadixSort")]
 #[inline(always)]
 #[track_caller]
@@ -100,8 +107,8 @@ where
         let digits = unroll!(for index in 0..N {
             key(items[index]).bits_from(shift) & mask
         });
-        // SAFETY: the ranks are distinct and below the number of items. The barriers of `count` part
-        // the last round's reads from these writes.
+        // SAFETY: the ranks are distinct and below the number of items. The barriers of `count` order
+        // the last round's reads before these writes.
         unsafe {
             let ranking = RadixRank::count(block, counters, digits, |digit| digit);
             unroll!(for index in 0..N {

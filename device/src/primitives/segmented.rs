@@ -3,7 +3,7 @@
 use super::LANE_STEPS;
 use crate::arch::{Sm70, Target};
 use crate::operator::Operator;
-use crate::warp::{Collectives, Group, Shuffle};
+use crate::warp::{Group, Shuffle, scan};
 use crate::{lane, unroll};
 
 /// Combines the values from the start of the caller's segment up to the caller's own: `vote.sync`
@@ -12,13 +12,18 @@ use crate::{lane, unroll};
 /// A segment starts at each member that `is_head`, and at the group's leader.
 ///
 /// ```
-/// use ptxkit::prelude::*;
+/// # use ptxkit::prelude::*;
 /// use ptxkit::primitives::segmented_scan;
 ///
-/// /// The sum so far among the neighbours that have the caller's key.
-/// fn running_sum_by_key(warp: Warp, key: u32, value: f32) -> f32 {
-///     segmented_scan(warp, value, warp.shuffle_up(key, 1) != key, Sum)
-/// }
+/// # #[kernel] fn segmented_scan_example(block: Block<32>) {
+/// // In a kernel with `block: Block<32>`:
+/// // Neighbours that have the same key make a segment.
+/// let warp = block.warp();
+/// let key = lane::id() / 5;
+/// let is_head = warp.shuffle_up(key, 1) != key;
+/// assert_eq!(segmented_scan(warp, 1, is_head, Sum), lane::id() % 5 + 1);
+/// # }
+/// # ptxkit_examples::simulate(segmented_scan_example, 1, ());
 /// ```
 #[doc(alias = "InclusiveScanByKey")]
 #[inline(always)]
@@ -35,7 +40,7 @@ where
         let join = |(earlier, has_head): (T, bool), (later, is_cut): (T, bool)| {
             (if is_cut { later } else { operator.combine(earlier, later) }, has_head | is_cut)
         };
-        return group.inclusive_scan((value, is_head), join).0;
+        return scan::inclusive(group, (value, is_head), join).0;
     }
     let heads = group.ballot(is_head | group.is_leader()).bits();
     let since_head = (heads << (31 - lane::id())).leading_zeros();
@@ -54,6 +59,22 @@ where
 /// `shfl.sync`. Needs sm_70.
 ///
 /// A segment starts at each member that `is_head`, and at the group's leader.
+///
+/// ```
+/// # use ptxkit::prelude::*;
+/// use ptxkit::primitives::segmented_reduce;
+///
+/// # #[kernel] fn segmented_reduce_example(block: Block<32>) {
+/// // In a kernel with `block: Block<32>`:
+/// let length = segmented_reduce(block.warp(), 1, lane::id() == 20, Sum);
+/// match lane::id() {
+///     0 => assert_eq!(length, Some(20)),
+///     20 => assert_eq!(length, Some(12)),
+///     _ => assert_eq!(length, None),
+/// }
+/// # }
+/// # ptxkit_examples::simulate(segmented_reduce_example, 1, ());
+/// ```
 #[doc(alias("HeadSegmentedReduce", "HeadSegmentedSum"))]
 #[inline(always)]
 pub fn segmented_reduce<G: Group, T: Shuffle>(

@@ -12,19 +12,29 @@ use crate::{lane, raw, unroll};
 /// the earlier offer wins, and then the one from the lower member.
 ///
 /// ```
+/// # use ptxkit_examples::simulate;
 /// use ptxkit::prelude::*;
 /// use ptxkit::primitives::Selection;
 ///
-/// /// The 64 least distances and their indices, two to a lane.
-/// fn nearest(warp: Warp, distances: ReadOnly<[f32]>) -> [(f32, usize); 2] {
+/// /// Writes the indices of the least distances, at most one for each lane.
+/// #[kernel]
+/// fn nearest(block: Block<32>, distances: ReadOnly<[f32]>, indices: Global<[usize]>) {
 ///     let far = (f32::INFINITY, usize::MAX);
-///     let mut best = Selection::new(warp, 64, far, |a, b| a.0 < b.0);
+///     let mut best = Selection::new(block.warp(), indices.len() as u32, far, |a, b| a.0 < b.0);
 ///     for start in (0..distances.len()).step_by(32) {
 ///         let index = start + lane::id() as usize;
 ///         best.offer(distances.get(index).map_or(far, |distance| (distance, index)));
 ///     }
-///     best.items()
+///     let [(_, index)] = best.items();
+///     if let Some(slot) = indices.get(lane::id()) {
+///         // SAFETY: each lane has a slot of its own.
+///         unsafe { slot.write(index) };
+///     }
 /// }
+///
+/// let mut indices = [0; 2];
+/// simulate(nearest, 1, (&[4.0, 1.5, 9.0, 0.5], &mut indices));
+/// assert_eq!(indices, [3, 1]);
 /// ```
 #[doc(alias("WarpSelect", "top_k", "k_selection"))]
 #[derive(Clone, Copy, Debug)]

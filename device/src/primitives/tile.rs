@@ -4,8 +4,8 @@ use core::mem::{MaybeUninit, transmute_copy};
 
 use crate::block::Block;
 use crate::mem::{Packed, Plain, ReadOnly, Ref};
-use crate::sealed::Sealed;
 use crate::space::{self, Ptr, Space};
+use crate::types::sealed::Sealed;
 use crate::{lane, raw, unroll};
 
 /// Which items of a tile each thread holds: [`Blocked`], [`Striped`] or [`WarpStriped`].
@@ -43,16 +43,58 @@ fn offset<A: Arrangement, const THREADS: u32, const N: usize>(
 }
 
 /// Each thread holds all its items in a row.
+///
+/// ```
+/// # use ptxkit::prelude::*;
+/// use ptxkit::primitives::{Arrangement, Blocked};
+///
+/// # #[kernel] fn blocked_example(block: Block<64>) {
+/// // In a kernel with `block: Block<64>`:
+/// let positions = [0, 1, 2, 3].map(|index| Blocked.position::<64, 4>(block, index));
+/// if block.rank() == 33 {
+///     assert_eq!(positions, [132, 133, 134, 135]);
+/// }
+/// # }
+/// # ptxkit_examples::simulate(blocked_example, 1, ());
+/// ```
 #[doc(alias("BLOCK_LOAD_VECTORIZE", "BLOCK_LOAD_DIRECT"))]
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Blocked;
 
 /// The threads of the block take turns, `RUN` items at a time.
+///
+/// ```
+/// # use ptxkit::prelude::*;
+/// use ptxkit::primitives::{Arrangement, Striped};
+///
+/// # #[kernel] fn striped_example(block: Block<64>) {
+/// // In a kernel with `block: Block<64>`:
+/// let positions = [0, 1, 2, 3].map(|index| Striped::<2>.position::<64, 4>(block, index));
+/// if block.rank() == 33 {
+///     assert_eq!(positions, [66, 67, 194, 195]);
+/// }
+/// # }
+/// # ptxkit_examples::simulate(striped_example, 1, ());
+/// ```
 #[doc(alias = "BLOCK_LOAD_STRIPED")]
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Striped<const RUN: usize>;
 
 /// Each warp holds one stretch of the tile, in which its lanes take turns, `RUN` items at a time.
+///
+/// ```
+/// # use ptxkit::prelude::*;
+/// use ptxkit::primitives::{Arrangement, WarpStriped};
+///
+/// # #[kernel] fn warp_striped_example(block: Block<64>) {
+/// // In a kernel with `block: Block<64>`:
+/// let positions = [0, 1, 2, 3].map(|index| WarpStriped::<1>.position::<64, 4>(block, index));
+/// if block.rank() == 33 {
+///     assert_eq!(positions, [129, 161, 193, 225]);
+/// }
+/// # }
+/// # ptxkit_examples::simulate(warp_striped_example, 1, ());
+/// ```
 #[doc(alias = "LoadDirectWarpStriped")]
 #[derive(Clone, Copy, Debug, Default)]
 pub struct WarpStriped<const RUN: usize>;
@@ -115,7 +157,8 @@ fn reach(len: usize, start: u32) -> u32 {
 
 /// Collects the caller's items from the start of `tile`.
 ///
-/// Every address is one pointer plus a constant. Positions would each take a register.
+/// Every address is one pointer plus a constant. Computing each item's position would take a register
+/// for each.
 #[inline(always)]
 fn gather<T: Plain, A: Arrangement, S: Space, const THREADS: u32, const N: usize>(
     block: Block<THREADS>,
@@ -127,7 +170,7 @@ fn gather<T: Plain, A: Arrangement, S: Space, const THREADS: u32, const N: usize
     let (start, _) = A::start_and_step::<THREADS, N>(block);
     let first = tile.as_ptr().wrapping_add(start as usize);
     let address = |index| first.wrapping_add(offset::<A, THREADS, N>(block, index) as usize);
-    match (tile.get_slice(0, block.size() as usize * N), has_packed_runs::<T, A, N>()) {
+    match (tile.get_subslice(..block.size() as usize * N), has_packed_runs::<T, A, N>()) {
         (Some(whole), true) if whole.packed().is_some() => {
             let mut packed = Packed::splat(fill);
             unroll!(for index in 0..N {
@@ -156,7 +199,7 @@ fn gather<T: Plain, A: Arrangement, S: Space, const THREADS: u32, const N: usize
 /// # Safety
 /// The item is part of a [`ReadOnly`].
 #[inline(always)]
-unsafe fn load_constant<T: Plain>(item: Ptr<space::Global, T>) -> T {
+unsafe fn load_constant<T: Plain>(item: Ptr<space::GlobalMemory, T>) -> T {
     // SAFETY: the caller's promise.
     unsafe { ReadOnly::new(core::slice::from_raw_parts(item.get(), 1)).get_unchecked(0) }
 }
@@ -174,12 +217,17 @@ unsafe fn load_constant<T: Plain>(item: Ptr<space::Global, T>) -> T {
 /// #[kernel]
 /// pub fn halve(block: Block<256>, input: ReadOnly<[f32]>, output: Global<[f32]>) {
 ///     for tile in block.tiles::<2048>(input.len()) {
-///         let items: [f32; 8] = load_tile(block, Striped::<4>, input.split_at(tile.start).1, 0.0);
-///         let target = output.slice(tile.start, tile.len());
+///         let items: [f32; 8] = load_tile(block, Striped::<4>, input.subslice(tile.start..), 0.0);
+///         let target = output.subslice(tile);
 ///         // SAFETY: each block has tiles of its own.
 ///         unsafe { write_tile(block, Striped::<4>, target, items.map(|item| item / 2.0)) };
 ///     }
 /// }
+///
+/// # use ptxkit_examples::simulate;
+/// let mut output = [0.0; 3000];
+/// simulate(halve, 2, (&[5.0; 3000], &mut output));
+/// assert_eq!(output, [2.5; 3000]);
 /// ```
 #[doc(alias = "BlockLoad")]
 #[inline(always)]
@@ -248,7 +296,7 @@ pub unsafe fn write_tile<T: Plain, A: Arrangement, S: Space, const THREADS: u32,
     let address = |index| first.wrapping_add(offset::<A, THREADS, N>(block, index) as usize);
     // SAFETY: each item is inside the target, and aligned; the rest is the caller's promise.
     unsafe {
-        match (target.get_slice(0, block.size() as usize * N), has_packed_runs::<T, A, N>()) {
+        match (target.get_subslice(..block.size() as usize * N), has_packed_runs::<T, A, N>()) {
             (Some(whole), true) if whole.packed().is_some() => unroll!(for index in 0..N {
                 if index.is_multiple_of(Packed::<T>::LEN) {
                     let packed = Packed::<T>::from_fn(|item| items[index + item]);

@@ -2,13 +2,13 @@
 
 use ptxkit_macros::instruction;
 
-use crate::arch::{Sm90, Target};
-use crate::space::{Generic, Global, Ptr, SharedCluster, SharedCta, Space};
+use crate::types::arch::{Sm90, Target};
+use crate::types::space::{Generic, GlobalMemory, Ptr, SharedCluster, SharedCta, Space};
 
 /// A state space that has a window in the generic address space.
 pub trait Window: Space {}
 
-impl Window for Global {}
+impl Window for GlobalMemory {}
 impl Window for SharedCta {}
 impl Window for SharedCluster where for<'gate> Target: Sm90 {}
 

@@ -2,8 +2,7 @@
 
 use ptxkit_macros::instruction;
 
-use super::support::{Modifier, tags};
-use super::{And, Or};
+use crate::types::{And, Modifier, Or, tags};
 
 /// Whether a barrier is [`Aligned`] or [`NonAligned`].
 pub trait Alignment: Modifier {}
@@ -99,7 +98,7 @@ pub unsafe fn barrier_arrive_dyn<A: Alignment>(id: u32, count: u32);
 /// How [`barrier_red`] combines votes: [`And`] or [`Or`].
 pub trait BarrierVote: Modifier {}
 
-super::holds!(BarrierVote: And, Or);
+crate::types::holds!(BarrierVote: And, Or);
 
 /// [`barrier_sync`], which also combines one vote from each thread.
 ///

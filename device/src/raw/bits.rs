@@ -2,7 +2,7 @@
 
 use ptxkit_macros::instruction;
 
-use super::support::Modifier;
+use crate::types::Modifier;
 
 /// The integers that the bit-field instructions take: `u32`, `i32`, `u64` and `i64`.
 pub trait Integer: Modifier + Into<i128> {

@@ -2,8 +2,9 @@
 
 use ptxkit_macros::instruction;
 
-use super::{Alignment, StoreSemantics};
-use crate::space::{Generic, Ptr, SharedCluster};
+use super::Alignment;
+use crate::types::StoreSemantics;
+use crate::types::space::{Generic, Ptr, SharedCluster};
 
 /// The same place in the shared memory of the block `rank` of this cluster.
 ///

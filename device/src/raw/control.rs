@@ -1,7 +1,7 @@
 //! What steers a thread: `trap`, `exit`, `nanosleep`, `elect`, `setmaxnreg`, `griddepcontrol`, and
 //! the clock.
 
-use ptxkit_macros::instruction;
+use ptxkit_macros::{instruction, isa_link};
 
 #[instruction("trap;", orders)]
 fn trap_instruction();
@@ -11,6 +11,7 @@ fn trap_instruction();
 /// # PTX
 /// `trap;` on every architecture.
 #[doc(alias = "__trap")]
+#[isa_link]
 #[inline(always)]
 pub fn trap() -> ! {
     trap_instruction();
@@ -29,6 +30,7 @@ fn exit_instruction();
 ///
 /// # PTX
 /// `exit;` on every architecture.
+#[isa_link]
 #[inline(always)]
 pub fn exit() -> ! {
     exit_instruction();

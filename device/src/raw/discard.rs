@@ -2,7 +2,7 @@
 
 use ptxkit_macros::instruction;
 
-use crate::space::{Global, Ptr};
+use crate::types::space::{GlobalMemory, Ptr};
 
 /// Lets the L2 cache drop one 128-byte line without writing it back.
 ///
@@ -10,4 +10,4 @@ use crate::space::{Global, Ptr};
 /// `line` is aligned to 128 bytes, and those bytes are writable global memory. This counts as an
 /// ordinary write that leaves them uninitialised.
 #[instruction("discard.global.L2 [{line}], 128;", writes, sm = 80)]
-pub unsafe fn discard_global_l2(line: Ptr<Global, u8>);
+pub unsafe fn discard_global_l2(line: Ptr<GlobalMemory, u8>);

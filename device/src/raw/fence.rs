@@ -2,11 +2,11 @@
 
 use ptxkit_macros::instruction;
 
-use super::support::Modifier;
-use crate::arch::{Sm90, Target};
-use crate::order::{AcqRel, Acquire, Release, SeqCst};
-use crate::scope::{MembarLevel, Scope};
-use crate::space::Space;
+use crate::types::Modifier;
+use crate::types::arch::{Sm90, Target};
+use crate::types::order::{AcqRel, Acquire, Release, SeqCst};
+use crate::types::scope::{MembarLevel, Scope};
+use crate::types::space::Space;
 
 /// The strength of a [`fence`]: [`AcqRel`], [`SeqCst`] for `.sc`, and from sm_90 [`Acquire`] or
 /// [`Release`] alone.
@@ -22,8 +22,7 @@ impl FenceSemantics for Release where for<'gate> Target: Sm90 {}
     "fence{O:.acq_rel|.sc|.acquire|.release}{S:.cta|.cluster|.gpu|.sys};",
     orders,
     sm = 70,
-    ptx = 8.6 if ".acquire",
-    ptx = 8.6 if ".release"
+    ptx = 8.6 if "O:.acquire|.release"
 )]
 pub fn fence<O: FenceSemantics, S: Scope>();
 

@@ -4,14 +4,16 @@
 //! The [PTX ISA](https://docs.nvidia.com/cuda/parallel-thread-execution/) defines what each does.
 //!
 //! ```
+//! # use ptxkit::prelude::*;
 //! use ptxkit::raw::{self, Bfly};
 //!
-//! /// # Safety
-//! /// All 32 lanes of the warp make this call.
-//! unsafe fn from_neighbour(value: u32) -> u32 {
-//!     // SAFETY: the caller's promise.
-//!     unsafe { raw::shfl_sync::<Bfly>(value, 1, 0x1f, u32::MAX) }
-//! }
+//! # #[kernel] fn raw_example(block: Block<32>) {
+//! // In a kernel with `block: Block<32>`:
+//! // SAFETY: all 32 lanes of the warp make this call.
+//! let neighbour = unsafe { raw::shfl_sync::<Bfly>(raw::laneid(), 1, 0x1f, u32::MAX) };
+//! assert_eq!(neighbour, raw::laneid() ^ 1);
+//! # }
+//! # ptxkit_examples::simulate(raw_example, 1, ());
 //! ```
 //!
 //! # Aligned instructions
@@ -21,40 +23,44 @@
 //! other forms there, and run aligned ones in the simulator, which reports it.
 
 mod address;
-mod arithmetic;
 mod asynchronous;
-mod atom;
+mod atomics;
 mod barrier;
 mod bits;
-mod cached;
+mod cache;
 mod cluster;
+mod collectives;
 mod control;
 mod discard;
 mod fence;
-mod ld_st;
-pub(crate) mod marker;
 mod matrix;
-pub(crate) mod opaque;
-mod redux;
-mod shfl;
-mod sreg;
-pub(crate) mod support;
+mod memory;
+mod numbers;
+mod registers;
+mod shuffle;
 mod vote;
 
+pub(crate) mod marker;
+pub(crate) mod opaque;
+pub(crate) mod support;
+
 pub use address::*;
-pub use arithmetic::*;
 pub use asynchronous::*;
-pub use atom::*;
+pub use atomics::*;
 pub use barrier::*;
 pub use bits::*;
-pub use cached::*;
+pub use cache::*;
 pub use cluster::*;
+pub use collectives::*;
 pub use control::*;
 pub use discard::*;
 pub use fence::*;
-pub use ld_st::*;
 pub use matrix::*;
-pub use redux::*;
-pub use shfl::*;
-pub use sreg::*;
+pub use memory::*;
+pub use numbers::*;
+pub use registers::*;
+pub use shuffle::*;
 pub use vote::*;
+
+pub use crate::deprecated::raw::*;
+pub use crate::types::{LoadSemantics, Scalar, StoreSemantics, UpdateSemantics, V4, Word};

@@ -2,11 +2,15 @@
 
 use ptxkit_macros::instruction;
 
-use super::Scalar;
+use crate::types::Scalar;
 
-/// The same value.
+/// The same value, which LLVM cannot take apart or compute again in another way.
+///
+/// Addresses are the usual case. In a loop over stages, LLVM regroups `stage + lane + 2048` as
+/// `stage + (lane | 2048)`, and keeps a register for each such constant. If `stage + lane` is opaque,
+/// the constant becomes an instruction's offset.
 #[instruction("mov{T:.b32|.b64} {0}, {value};", pure)]
-pub fn opaque<T: Scalar>(value: T) -> T {
+pub(crate) fn opaque<T: Scalar>(value: T) -> T {
     value
 }
 

@@ -1,66 +1,5 @@
 //! What the expansion of `#[instruction]` calls.
 
-/// A type that stands for part of an opcode. Being unnameable, it also seals its subtraits.
-pub trait Modifier: Copy + 'static {
-    /// How PTX writes it. Some instructions have a spelling of their own.
-    const SPELLINGS: &'static [&'static str];
-}
-
-/// Declares unit structs that stand for modifiers.
-macro_rules! tags {
-    ($($(#[$attribute:meta])* $name:ident = $spellings:expr;)*) => {$(
-        $(#[$attribute])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-        pub struct $name;
-
-        impl $crate::raw::support::Modifier for $name {
-            const SPELLINGS: &'static [&'static str] = &$spellings;
-        }
-    )*};
-}
-
-pub(crate) use tags;
-
-macro_rules! data_types {
-    ($($ty:ty = $spellings:expr;)*) => {$(
-        impl Modifier for $ty {
-            const SPELLINGS: &'static [&'static str] = &$spellings;
-        }
-    )*};
-}
-
-data_types! {
-    u8 = [".u8", ".b8"];
-    i8 = [".s8", ".b8"];
-    u16 = [".u16", ".b16"];
-    i16 = [".s16", ".b16"];
-    u32 = [".u32", ".b32"];
-    i32 = [".s32", ".b32"];
-    f32 = [".f32", ".b32"];
-    u64 = [".u64", ".b64"];
-    i64 = [".s64", ".b64"];
-    f64 = [".f64", ".b64"];
-    u128 = [".b128"];
-    i128 = [".b128"];
-    usize = [".u64", ".b64"];
-    isize = [".s64", ".b64"];
-}
-
-/// The same shared address, which LLVM cannot take apart. It is no instruction.
-///
-/// In a loop over stages, LLVM regroups `stage + lane + 2048` as `stage + (lane | 2048)`, and keeps a
-/// register for each such constant. Left as a sum, the constant becomes an instruction's offset.
-#[inline(always)]
-#[allow(unused_mut, reason = "the host has nothing to hide")]
-pub fn opaque(mut address: u32) -> u32 {
-    #[cfg(target_arch = "nvptx64")]
-    // SAFETY: it is a comment.
-    unsafe {
-        core::arch::asm!("// {}", inout(reg32) address, options(pure, nomem, nostack));
-    }
-    address
-}
-
 #[cfg(not(target_arch = "nvptx64"))]
 #[track_caller]
 pub fn not_on_host(instruction: &str) -> ! {
@@ -79,13 +18,30 @@ mod device {
     /// Which of an instruction's alternatives a generic parameter picks, and how many there are.
     pub type Choice = (usize, usize);
 
-    pub const fn by_spelling(spellings: &[&str], offered: &[&str]) -> Choice {
-        let mut choice = 0;
-        while !contains(spellings, offered[choice]) {
-            choice += 1;
-            assert!(choice < offered.len(), "{}", NO_SUCH_FORM);
+    /// Finds a type among the `offered` keys, whatever their order: by one of its own spellings, or
+    /// else by its untyped bits.
+    pub const fn by_spelling(
+        mut spellings: &[&str],
+        bit_type: Option<&str>,
+        offered: &[&str],
+    ) -> Choice {
+        let mut found = None;
+        while let [spelling, rest @ ..] = spellings {
+            if let Some(choice) = position(offered, spelling) {
+                assert!(found.is_none(), "the declaration offers two spellings of one type");
+                found = Some(choice);
+            }
+            spellings = rest;
         }
-        (choice, offered.len())
+        if let (None, Some(bits)) = (found, bit_type) {
+            found = position(offered, bits);
+        }
+        (found.expect(NO_SUCH_FORM), offered.len())
+    }
+
+    /// Refuses an operand whose Rust type does not fill the registers that the declaration gives it.
+    pub const fn check_size(of_type: usize, of_registers: usize) {
+        assert!(of_type == of_registers, "an operand's type and its registers differ in size");
     }
 
     pub const fn by_value(value: u64, offered: &[u64]) -> Choice {
@@ -110,14 +66,16 @@ mod device {
         index
     }
 
-    const fn contains(mut list: &[&str], text: &str) -> bool {
-        while let [first, rest @ ..] = list {
-            if first.eq_ignore_ascii_case(text) {
-                return true;
+    const fn position(list: &[&str], text: &str) -> Option<usize> {
+        let mut index = 0;
+        while index < list.len() {
+            // It is the only comparison of strings that a constant can make.
+            if list[index].eq_ignore_ascii_case(text) {
+                return Some(index);
             }
-            list = rest;
+            index += 1;
         }
-        false
+        None
     }
 
     /// A transmute between types whose sizes are known only after monomorphisation.

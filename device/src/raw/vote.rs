@@ -2,7 +2,7 @@
 
 use ptxkit_macros::instruction;
 
-use super::support::{Modifier, tags};
+use crate::types::{Modifier, tags};
 
 /// What [`vote_sync`] asks.
 pub trait VoteMode: Modifier {}
@@ -43,7 +43,7 @@ pub unsafe fn vote_sync_ballot(vote: bool, members: u32) -> u32;
 /// A type that `match.sync` compares: `u32` or `u64`.
 pub trait MatchOperand: Modifier {}
 
-super::holds!(MatchOperand: u32, u64);
+crate::types::holds!(MatchOperand: u32, u64);
 
 /// The lanes of `members` that have the caller's `key`.
 ///

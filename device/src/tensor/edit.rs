@@ -17,7 +17,8 @@ where
     /// the host has uploaded: `fence.proxy.tensormap::generic.acquire`. Needs sm_90.
     ///
     /// # Safety
-    /// That is ordered before this call. The rest is as for [`from_ptr`](Self::from_ptr).
+    /// The publishing or the upload is [ordered](crate::mem#ordered-accesses) before this call, and
+    /// the contract of [`from_ptr`](Self::from_ptr) holds for the descriptor.
     #[inline(always)]
     pub unsafe fn acquire<Within: Scope>(
         descriptor: Global<TensorDescriptor>,
@@ -44,6 +45,46 @@ where
     /// `shape` is outermost first. `strides` are the distances along all its dimensions but the
     /// last, in elements.
     ///
+    /// ```
+    /// use ptxkit::pipeline::Mbarrier;
+    /// use ptxkit::prelude::*;
+    /// use ptxkit::tensor::{TensorDescriptor, TensorMap, Tile};
+    ///
+    /// /// Makes a map for `items` from the descriptor of another tensor, and loads through it.
+    /// #[kernel(min_sm = 90a)]
+    /// fn retargeted(block: Block<32>, descriptor: Global<TensorDescriptor>, items: Global<[u32]>) {
+    ///     let draft = shared!(TensorDescriptor);
+    ///     let tile = shared!(Tile<[u32; 4]>);
+    ///     // SAFETY: one thread edits the draft, before the warp publishes it. That thread acquires the map
+    ///     // after a barrier. The tile is read only after the wait.
+    ///     unsafe {
+    ///         let mut barrier = shared!(Mbarrier).init(block, 1);
+    ///         if block.rank() == 0 {
+    ///             draft.write(descriptor.read());
+    ///             draft.retarget(items.as_ptr(), [items.len() as u32], []);
+    ///         }
+    ///         draft.publish(block.warp(), descriptor, Gpu);
+    ///         block.sync();
+    ///         if block.rank() == 0 {
+    ///             TensorMap::acquire(descriptor, Gpu).load(tile, [0], barrier.arrive_expecting(tile));
+    ///         }
+    ///         barrier.wait();
+    ///         assert_eq!(tile.array().read(), [7, 8, 0, 0]);
+    ///     }
+    /// }
+    ///
+    /// # let module = ptxkit_examples::module();
+    /// use ptxkit_host::{Launch, Tensor};
+    ///
+    /// let other = module.device().zeroed(100)?;
+    /// let template = Tensor::<Tile<[u32; 4]>>::new(other.as_view(), [100])?;
+    /// let mut descriptor = module.device().upload(&[template.descriptor()])?;
+    /// let mut items = module.device().upload(&[7, 8])?;
+    /// // SAFETY: the descriptor is for the kernel's tile.
+    /// unsafe { module.launch(retargeted, Launch::blocks(1), (&mut descriptor, &mut items))? };
+    /// # Ok::<(), ptxkit_host::Error>(())
+    /// ```
+    ///
     /// # Safety
     /// The memory holds a descriptor of rank `R` for elements of type `T`, and no other access races
     /// with this. `start` and the strides are multiples of 16 bytes, the strides are below 2⁴⁰
@@ -53,7 +94,7 @@ where
     #[inline(always)]
     pub unsafe fn retarget<T, const R: usize, const STRIDES: usize>(
         self,
-        start: Ptr<space::Global, T>,
+        start: Ptr<space::GlobalMemory, T>,
         shape: [u32; R],
         strides: [u64; STRIDES],
     ) {
@@ -87,8 +128,9 @@ where
     /// [acquire](Map::acquire) it: `tensormap.cp_fenceproxy`. Needs sm_90.
     ///
     /// # Safety
-    /// The whole warp makes this call at one place, with the same arguments. No copy is still using
-    /// `to`, and no other access races with these.
+    /// All 32 lanes of the warp make this very call, with the same arguments. No tensor copy is
+    /// still using the descriptor at `to`. No other thread writes this descriptor, or accesses
+    /// `to`, at the same time.
     #[doc(alias = "tensormap.cp_fenceproxy")]
     #[inline(always)]
     pub unsafe fn publish<Within: Scope>(

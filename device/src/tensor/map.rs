@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 
 use super::{Rank, Shape, Swizzle, TensorDescriptor, Tile};
 use crate::arch::{Sm90, Target};
-use crate::cache::{CacheHint, NoPolicy};
+use crate::cache::{CacheHint, EvictNormal, Hints, NoPolicy};
 use crate::mem::{Ref, Shared};
 use crate::pipeline::Signal;
 use crate::raw::{self, SharedSpace, TensorOperation, TensorReduction};
@@ -13,14 +13,14 @@ use crate::space::{Generic, Ptr};
 
 /// A tensor that the kernel loads in boxes of the [`Tile`] type `B`. The host passes a `&Tensor<B>`.
 #[doc(alias("CUtensorMap", "TMA"))]
-pub type TensorMap<B> = Map<B, ReadOnly>;
+pub type TensorMap<B> = Map<B, Readable>;
 
 /// A tensor that the kernel may also store to. The host passes a `&mut TensorMut<B>`.
 pub type TensorMapMut<B> = Map<B, Writable>;
 
 /// Marks a [`TensorMap`].
 #[derive(Debug)]
-pub enum ReadOnly {}
+pub enum Readable {}
 
 /// Marks a [`TensorMapMut`].
 #[derive(Debug)]
@@ -29,6 +29,34 @@ pub enum Writable {}
 /// The address of a tensor's descriptor, for boxes of the type `B`, with the cache hint `H`.
 ///
 /// It is usually named [`TensorMap`] or [`TensorMapMut`]. Needs sm_90.
+///
+/// ```
+/// use ptxkit::pipeline::Mbarrier;
+/// use ptxkit::prelude::*;
+/// use ptxkit::tensor::{TensorMap, Tile};
+///
+/// /// Loads a box that starts before the tensor, and ends after it.
+/// #[kernel(min_sm = 90)]
+/// fn over_the_edges(block: Block<1>, input: TensorMap<Tile<[u32; 12]>>) {
+///     let tile = shared!(Tile<[u32; 12]>);
+///     // SAFETY: the corner is a multiple of 16 bytes, and the tile is read only after the wait.
+///     unsafe {
+///         let mut barrier = shared!(Mbarrier).init(block, 1);
+///         input.load(tile, [-4], barrier.arrive_expecting(tile));
+///         barrier.wait();
+///         assert_eq!(tile.array().read(), [0, 0, 0, 0, 1, 2, 3, 4, 5, 0, 0, 0]);
+///     }
+/// }
+///
+/// # let module = ptxkit_examples::module();
+/// use ptxkit_host::{Launch, Tensor};
+///
+/// let numbers = module.device().upload(&[1, 2, 3, 4, 5])?;
+/// let input = Tensor::new(numbers.as_view(), [5])?;
+/// // SAFETY: nothing writes the tensor.
+/// unsafe { module.launch(over_the_edges, Launch::blocks(1), (&input,))? };
+/// # Ok::<(), ptxkit_host::Error>(())
+/// ```
 pub struct Map<B, Access, H = NoPolicy> {
     descriptor: Ptr<Generic, TensorDescriptor>,
     hint: H,
@@ -45,9 +73,10 @@ impl<A: Shape, S: Swizzle, Access> Map<Tile<A, S>, Access> {
     /// The map with the descriptor at this address. It serves kernels that Rust-CUDA declares.
     ///
     /// # Safety
-    /// The descriptor is for this tile, and a copy [may use it](raw::cp_async_bulk_tensor#safety).
-    /// It and its tensor stay as they are while the map is used. If `Access` is [`Writable`], so is
-    /// the tensor, with each row rounded up to 16 bytes.
+    /// The descriptor was encoded for boxes of this tile's type, and lies where a copy [may use
+    /// it](raw::cp_async_bulk_tensor#safety). While the map is in use, the descriptor does not
+    /// change and its tensor stays allocated. If `Access` is [`Writable`], the tensor's memory may
+    /// be written, including the bytes that round each row up to a multiple of 16.
     #[inline(always)]
     pub unsafe fn from_ptr(descriptor: *const TensorDescriptor) -> Self {
         const { Tile::<A, S>::CHECK_BOX }
@@ -66,10 +95,14 @@ where
         self.descriptor
     }
 
-    /// The same map, whose copies carry a cache policy: `.L2::cache_hint`.
+    /// The same map, whose copies carry the L2 policy of these hints: `.L2::cache_hint`. A tensor
+    /// copy has no other hint.
     #[inline(always)]
-    pub fn with_hint<New: CacheHint>(self, hint: New) -> Map<Tile<A, S>, Access, New> {
-        Map { descriptor: self.descriptor, hint, types: PhantomData }
+    pub fn with_hints<New: CacheHint>(
+        self,
+        hints: Hints<EvictNormal, New>,
+    ) -> Map<Tile<A, S>, Access, New> {
+        Map { descriptor: self.descriptor, hint: hints.policy, types: PhantomData }
     }
 
     /// Fetches the descriptor ahead of the first copy: `prefetch.tensormap`.
@@ -101,8 +134,8 @@ where
     /// always counts the whole tile's bytes.
     ///
     /// # Safety
-    /// The last coordinate is a multiple of 16 bytes' worth of elements, and
-    /// [the rules of bulk copies](crate::pipeline::bulk#rules) hold.
+    /// The last coordinate of `corner`, multiplied by the size of an element, is a multiple of 16
+    /// bytes. [The rules of bulk copies](crate::pipeline::bulk#rules) hold.
     #[doc(alias("cp.async.bulk.tensor", "cp_async_bulk_tensor_2d_global_to_shared"))]
     #[inline(always)]
     pub unsafe fn load<const R: usize, Space: SharedSpace>(

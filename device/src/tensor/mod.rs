@@ -32,10 +32,23 @@
 //!         if block.rank() == 0 {
 //!             output.store([column, row], turned);
 //!             bulk::commit();
-//!             bulk::wait_read::<0>();
+//!             bulk::wait_read_for_all_but::<0>();
 //!         }
 //!     }
 //! }
+//!
+//! # let module = ptxkit_examples::module();
+//! use ptxkit_host::{Launch, Tensor, TensorMut};
+//!
+//! let numbers: Vec<f32> = (0..40 * 60).map(|index| index as f32).collect();
+//! let from = module.device().upload(&numbers)?;
+//! let mut to = module.device().zeroed(60 * 40)?;
+//! let input = Tensor::new(from.as_view(), [40, 60])?;
+//! let mut output = TensorMut::new(to.as_view_mut(), [60, 40])?;
+//! // SAFETY: the two tensors do not overlap.
+//! unsafe { module.launch(transpose, Launch::blocks((2, 2)), (&input, &mut output))? };
+//! assert_eq!(to.to_vec()?[50 * 40 + 7], numbers[7 * 60 + 50]);
+//! # Ok::<(), ptxkit_host::Error>(())
 //! ```
 
 mod edit;
@@ -43,7 +56,8 @@ mod map;
 mod shape;
 mod tile;
 
+pub use crate::deprecated::tensor::*;
 pub use crate::raw::TensorDescriptor;
-pub use map::{Map, ReadOnly, TensorMap, TensorMapMut, Writable};
+pub use map::{Map, Readable, TensorMap, TensorMapMut, Writable};
 pub use shape::{ElementType, Rank, Shape, TensorElement};
 pub use tile::{Swizzle, Swizzle32, Swizzle64, Swizzle128, Tile, Unswizzled};

@@ -2,7 +2,7 @@
 
 use crate::math::{Bf16, E4M3, E5M2, F16, Tf32};
 use crate::mem::Plain;
-use crate::raw::support::Modifier;
+use crate::types::Modifier;
 
 /// The elements' type, as a tensor map records it. Only reductions and NaN fill tell types of one
 /// size apart.
@@ -47,6 +47,14 @@ elements! {
 }
 
 /// Arrays of a [`TensorElement`], nested one to five deep.
+///
+/// ```
+/// use ptxkit::tensor::{ElementType, Shape, TensorElement};
+///
+/// type Rows = [[f32; 32]; 8];
+/// assert_eq!(Rows::EXTENTS, [32, 8]);
+/// assert_eq!(<Rows as Shape>::Element::TYPE, ElementType::F32);
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not the shape of a tile",
     note = "use arrays of numbers, nested one to five deep, such as `[[f32; 32]; 64]`"

@@ -3,15 +3,21 @@
 use core::marker::PhantomData;
 
 use super::{Rank, Shape};
-use crate::mem::Shared;
+use crate::mem::{Packed, Shared};
 use crate::panic::panic_with_values;
-use crate::raw::V4;
-use crate::raw::support::opaque;
-use crate::sealed::Sealed;
+use crate::raw::opaque::opaque;
 use crate::space::Ptr;
+use crate::types::sealed::Sealed;
 
 /// How a [`Tile`] shuffles the 16-byte chunks of each row, so that a column spreads over the banks
 /// of shared memory.
+///
+/// ```
+/// use ptxkit::tensor::{Swizzle32, Tile, Unswizzled};
+///
+/// assert_eq!(Tile::<[[u32; 8]; 8], Unswizzled>::offset_of([4, 0]), Some(128));
+/// assert_eq!(Tile::<[[u32; 8]; 8], Swizzle32>::offset_of([4, 0]), Some(128 + 16));
+/// ```
 #[doc(alias = "CUtensorMapSwizzle")]
 pub trait Swizzle: Sealed + Copy + 'static {
     /// The length of a row in bytes, or 0 if rows are not swizzled and may have any length.
@@ -58,12 +64,20 @@ swizzles! {
 /// in `array[row][column]`.
 ///
 /// ```
-/// use ptxkit::prelude::*;
+/// # use ptxkit::prelude::*;
 /// use ptxkit::tensor::{Swizzle128, Tile};
 ///
-/// fn diagonal(warp_lane: u32) -> Shared<f32> {
-///     shared!(Tile<[[f32; 32]; 32], Swizzle128>).at([warp_lane, warp_lane])
+/// # #[kernel] fn tile_example(block: Block<32>) {
+/// // In a kernel with `block: Block<32>`:
+/// let tile = shared!(Tile<[[u32; 32]; 32], Swizzle128>);
+/// // SAFETY: each thread writes a row of its own, and reads after the barrier.
+/// unsafe {
+///     tile.at([block.rank(), 0]).write(block.rank());
+///     block.sync();
+///     assert_eq!(tile.at([5, 0]).read(), 5);
 /// }
+/// # }
+/// # ptxkit_examples::simulate(tile_example, 1, ());
 /// ```
 #[repr(C)]
 pub struct Tile<A, S: Swizzle = Unswizzled> {
@@ -168,11 +182,13 @@ impl<A: Shape, S: Swizzle> Shared<Tile<A, S>> {
 
     /// The 16 bytes that start with the element at `position`. A swizzle keeps these together.
     ///
+    /// The module [`copy`](crate::pipeline::copy) has an example.
+    ///
     /// # Panics
     /// If it is out of bounds, or does not start a multiple of 16 bytes into its row.
     #[inline(always)]
     #[track_caller]
-    pub fn chunk<const R: usize>(self, position: [u32; R]) -> Shared<V4>
+    pub fn packed_at<const R: usize>(self, position: [u32; R]) -> Shared<Packed<A::Element>>
     where
         A: Rank<R>,
     {
@@ -181,15 +197,18 @@ impl<A: Shape, S: Swizzle> Shared<Tile<A, S>> {
         let is_aligned = position[R - 1].is_multiple_of(16 / size_of::<A::Element>() as u32);
         assert!(is_inside && is_aligned, "no 16-byte chunk of the tile starts at this position");
         // SAFETY: just checked.
-        unsafe { self.chunk_unchecked(position) }
+        unsafe { self.packed_at_unchecked(position) }
     }
 
-    /// [`chunk`](Self::chunk) with no check.
+    /// [`packed_at`](Self::packed_at) with no check.
     ///
     /// # Safety
-    /// `chunk` would not panic.
+    /// `position` is in bounds, and starts a multiple of 16 bytes into its row.
     #[inline(always)]
-    pub unsafe fn chunk_unchecked<const R: usize>(self, position: [u32; R]) -> Shared<V4>
+    pub unsafe fn packed_at_unchecked<const R: usize>(
+        self,
+        position: [u32; R],
+    ) -> Shared<Packed<A::Element>>
     where
         A: Rank<R>,
     {
@@ -204,6 +223,18 @@ impl<Row, const ROWS: usize, S: Swizzle> Shared<Tile<[Row; ROWS], S>> {
     ///
     /// It does not compile unless `N` divides the number of rows, and each part is aligned as a
     /// tile: with a swizzle, `N` is a multiple of 8.
+    ///
+    /// ```
+    /// # use ptxkit::prelude::*;
+    /// use ptxkit::tensor::{Swizzle128, Tile};
+    ///
+    /// # #[kernel] fn part_example(block: Block<1>) {
+    /// // In a kernel with `block: Block<1>`:
+    /// let tile = shared!(Tile<[[f32; 32]; 16], Swizzle128>);
+    /// assert_eq!(tile.part::<8>(1).at([2, 3]).as_ptr(), tile.at([10, 3]).as_ptr());
+    /// # }
+    /// # ptxkit_examples::simulate(part_example, 1, ());
+    /// ```
     ///
     /// # Panics
     /// If there is no such part.

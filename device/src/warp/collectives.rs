@@ -8,9 +8,32 @@ use crate::lane::LaneMask;
 use crate::mem::Ref;
 use crate::operator::{Operator, Sum};
 use crate::order::Relaxed;
-use crate::raw::{self, Add, Atom, AtomSpace};
+use crate::raw::{self, Atom, AtomSpace};
 use crate::scope::Scope;
-use crate::sealed::Internal;
+
+/// What a thread learns from the `scan` of a [group](Collectives::scan) or of a
+/// [block](crate::block::Block::scan). The parts that it does not use cost nothing.
+///
+/// ```
+/// # use ptxkit::prelude::*;
+/// # #[kernel] fn scan_example(block: Block<32>) {
+/// // In a kernel with `block: Block<32>`:
+/// let scan = block.warp().scan(10, Sum);
+/// assert_eq!(scan.inclusive, 10 * lane::id() + 10);
+/// assert_eq!(scan.exclusive, if lane::id() == 0 { None } else { Some(10 * lane::id()) });
+/// assert_eq!(scan.total, 320);
+/// # }
+/// # ptxkit_examples::simulate(scan_example, 1, ());
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Scan<T> {
+    /// The combined values of the lower ranks. It is `None` for rank 0.
+    pub exclusive: Option<T>,
+    /// The same, and the caller's value.
+    pub inclusive: T,
+    /// The combined values of the whole group or block.
+    pub total: T,
+}
 
 /// Reductions, scans and the like, for every [`Group`]. They need sm_70, and order no memory.
 ///
@@ -18,17 +41,18 @@ use crate::sealed::Internal;
 /// member may have exited.
 ///
 /// ```
-/// use ptxkit::prelude::*;
+/// # use ptxkit::prelude::*;
+/// # #[kernel] fn collectives_example(block: Block<32>) {
+/// // In a kernel with `block: Block<32>`:
+/// let warp = block.warp();
+/// let weight = 2.0;
+/// assert_eq!(weight / warp.reduce(weight, Sum), 1.0 / 32.0);
 ///
-/// /// The caller's share of its warp's total.
-/// fn share(warp: Warp, weight: f32) -> f32 {
-///     weight / warp.reduce(weight, Sum)
-/// }
-///
-/// /// The earliest of the best scores so far, with its index.
-/// fn best_so_far(group: impl Group, score: f32, index: u32) -> (f32, u32) {
-///     group.inclusive_scan((score, index), |a: (f32, u32), b: (f32, u32)| if b.0 > a.0 { b } else { a })
-/// }
+/// // The best score, and the earliest lane that has it.
+/// let better = |a: (u32, u32), b: (u32, u32)| if b.0 > a.0 { b } else { a };
+/// assert_eq!(warp.reduce((lane::id() % 5, lane::id()), better), (4, 4));
+/// # }
+/// # ptxkit_examples::simulate(collectives_example, 1, ());
 /// ```
 pub trait Collectives: Group
 where
@@ -41,37 +65,36 @@ where
     fn reduce<T: Shuffle>(self, value: T, operator: impl Operator<T>) -> T {
         match scan::short_reduction(self, value, operator) {
             Some(total) => total,
-            None => self.shuffle(self.inclusive_scan(value, operator), last_member(self)),
+            None => self.shuffle(scan::inclusive(self, value, operator), last_member(self)),
         }
     }
 
-    /// Combines the values of the lower members and the caller's: `shfl.sync`.
-    #[doc(alias("WarpScan", "InclusiveSum"))]
+    /// Combines the values of the lower members, with and without the caller's, and those of all:
+    /// `shfl.sync`.
+    ///
+    /// [`Scan`] has an example.
+    #[doc(alias("inclusive_scan", "exclusive_scan", "WarpScan"))]
     #[inline(always)]
-    fn inclusive_scan<T: Shuffle>(self, value: T, operator: impl Operator<T>) -> T {
-        scan::inclusive(self, value, operator)
+    fn scan<T: Shuffle>(self, value: T, operator: impl Operator<T>) -> Scan<T> {
+        let inclusive = scan::inclusive(self, value, operator);
+        let exclusive = scan::exclusive(self, value, inclusive, operator);
+        Scan { exclusive, inclusive, total: self.shuffle(inclusive, last_member(self)) }
     }
 
-    /// Combines the caller's `initial` and the values of the lower members: `shfl.sync`.
-    #[doc(alias = "ExclusiveSum")]
-    #[inline(always)]
-    fn exclusive_scan<T: Shuffle>(self, value: T, initial: T, operator: impl Operator<T>) -> T {
-        let inclusive = self.inclusive_scan(value, operator);
-        if let Some(prefix) = operator.undo(operator.combine(initial, inclusive), value, Internal) {
-            return prefix;
-        }
-        let lower = match Self::IS_FULL {
-            true => scan::from_below(self, inclusive),
-            false => {
-                let source = scan::previous_member(self);
-                let lower = self.shuffle(inclusive, source.unwrap_or(crate::lane::id()));
-                source.map(|_| lower)
-            }
-        };
-        lower.map_or(initial, |lower| operator.combine(initial, lower))
-    }
+    crate::deprecated::scans!();
 
     /// The group of the members whose `key` has the same bits as the caller's: `match.any.sync`.
+    ///
+    /// ```
+    /// # use ptxkit::prelude::*;
+    /// # #[kernel] fn partition_by_example(block: Block<32>) {
+    /// // In a kernel with `block: Block<32>`:
+    /// let peers = block.warp().partition_by(lane::id() % 4);
+    /// assert_eq!(peers.size(), 8);
+    /// assert_eq!(peers.members().first(), Some(lane::id() % 4));
+    /// # }
+    /// # ptxkit_examples::simulate(partition_by_example, 1, ());
+    /// ```
     #[doc(alias("__match_any_sync", "labeled_partition", "match_any"))]
     #[inline(always)]
     fn partition_by(self, key: impl Shuffle) -> Lanes {
@@ -113,6 +136,16 @@ where
     /// `None`.
     ///
     /// To write kept values to memory, [`filter`](Group::filter) and [`rank`](Group::rank) are cheaper.
+    ///
+    /// ```
+    /// # use ptxkit::prelude::*;
+    /// # #[kernel] fn compact_example(block: Block<32>) {
+    /// // In a kernel with `block: Block<32>`:
+    /// let kept = block.warp().compact(lane::id(), lane::id().is_multiple_of(10));
+    /// assert_eq!(kept, if lane::id() < 4 { Some(10 * lane::id()) } else { None });
+    /// # }
+    /// # ptxkit_examples::simulate(compact_example, 1, ());
+    /// ```
     #[inline(always)]
     fn compact<T: Shuffle>(self, value: T, keep: bool) -> Option<T> {
         let source = self.ballot(keep).nth(self.rank());
@@ -122,14 +155,33 @@ where
 
     /// Adds every member's `count` to a counter with one relaxed `atom.add`, and gives the start of
     /// the caller's own range. It is the leader's `counter` that is used.
+    ///
+    /// ```
+    /// # use ptxkit_examples::simulate;
+    /// use ptxkit::prelude::*;
+    ///
+    /// /// Each thread appends its number, as often as that number says.
+    /// #[kernel]
+    /// fn append_repeats(block: Block<4>, out: Global<[u32]>, len: Global<Atomic<u32, Gpu>>) {
+    ///     let start = block.lanes().reserve(len, block.rank());
+    ///     for slot in start..start + block.rank() {
+    ///         // SAFETY: the counter has given these slots to this thread alone.
+    ///         unsafe { out.at(slot).write(block.rank()) };
+    ///     }
+    /// }
+    ///
+    /// let mut out = [0; 6];
+    /// simulate(append_repeats, 1, (&mut out, &mut 0));
+    /// assert_eq!(out, [1, 2, 2, 3, 3, 3]);
+    /// ```
     #[doc(alias("aggregated_atomic", "atomicAggInc"))]
     #[inline(always)]
     fn reserve<A: AtomSpace, T, S: Scope>(self, counter: Ref<A, Atomic<T, S>>, count: T) -> T
     where
-        T: Atom<Add, A> + Counter,
+        T: Atom<Sum, A> + Counter,
         Sum: Operator<T>,
     {
-        let inclusive = self.inclusive_scan(count, Sum);
+        let inclusive = scan::inclusive(self, count, Sum);
         let total = self.shuffle(inclusive, last_member(self));
         Sum.combine(self.once(|| counter.fetch_add(total, Relaxed)), inclusive.without(count))
     }
@@ -138,7 +190,7 @@ where
     #[inline(always)]
     fn reserve_one<A: AtomSpace, T, S: Scope>(self, counter: Ref<A, Atomic<T, S>>) -> T
     where
-        T: Atom<Add, A> + Counter,
+        T: Atom<Sum, A> + Counter,
         Sum: Operator<T>,
     {
         Sum.combine(

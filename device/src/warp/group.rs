@@ -79,20 +79,31 @@ where
 /// Every member that has not exited must make the same calls, in the same order. Only
 /// [`sync`](Self::sync) orders memory.
 ///
-/// A shuffle's source is a position in the group's *run*: its tile or segment, or else the warp. A
+/// A shuffle names its source by its position in the group's *run*. For a sub-warp or a segment, that is
+/// its aligned stretch of lanes; for other groups it is the whole warp. A
 /// source that is not a member gives an unspecified value, which the simulator tracks; the
 /// `checked_` forms give `None`.
 ///
 /// ```
+/// # use ptxkit_examples::simulate;
 /// use ptxkit::prelude::*;
 ///
-/// /// The sum over this lane and the lower ones.
-/// fn running_sum(warp: Warp, mut sum: u64) -> u64 {
+/// /// The sum over this member and the lower ones, in any group without gaps.
+/// fn running_sum(group: impl Group, mut sum: u64) -> u64 {
 ///     for distance in [1, 2, 4, 8, 16] {
-///         sum += warp.checked_shuffle_up(sum, distance).unwrap_or(0);
+///         sum += group.checked_shuffle_up(sum, distance).unwrap_or(0);
 ///     }
 ///     sum
 /// }
+///
+/// #[kernel]
+/// fn running_sums(block: Block<32>) {
+///     let warp = block.warp();
+///     assert_eq!(running_sum(warp, 1), u64::from(lane::id() + 1));
+///     assert_eq!(running_sum(warp.sub_warp::<4>(), 1), u64::from(lane::id() % 4 + 1));
+/// }
+///
+/// simulate(running_sums, 1, ());
 /// ```
 pub trait Group: Layout
 where
@@ -136,6 +147,18 @@ where
     }
 
     /// The members that vote `true`, as lanes of the warp: `vote.sync.ballot`.
+    ///
+    /// ```
+    /// # use ptxkit::prelude::*;
+    /// # #[kernel] fn ballot_example(block: Block<32>) {
+    /// // In a kernel with `block: Block<32>`:
+    /// let warp = block.warp();
+    /// assert_eq!(warp.ballot(lane::id() < 3).bits(), 0b111);
+    /// assert!(warp.any(lane::id() < 3));
+    /// assert!(!warp.agree(lane::id() < 3));
+    /// # }
+    /// # ptxkit_examples::simulate(ballot_example, 1, ());
+    /// ```
     #[doc(alias("__ballot_sync", "vote_ballot"))]
     #[inline(always)]
     fn ballot(self, vote: bool) -> LaneMask {
@@ -187,6 +210,16 @@ where
     }
 
     /// The group of the members that vote as the caller does: `vote.sync.ballot`.
+    ///
+    /// ```
+    /// # use ptxkit::prelude::*;
+    /// # #[kernel] fn partition_example(block: Block<32>) {
+    /// // In a kernel with `block: Block<32>`:
+    /// let side = block.warp().partition(lane::id() < 10);
+    /// assert_eq!(side.size(), if lane::id() < 10 { 10 } else { 22 });
+    /// # }
+    /// # ptxkit_examples::simulate(partition_example, 1, ());
+    /// ```
     #[doc(alias = "binary_partition")]
     #[inline(always)]
     fn partition(self, vote: bool) -> Lanes {
@@ -203,6 +236,20 @@ where
     }
 
     /// The value of position `source`, modulo the width of the run: `shfl.sync.idx`.
+    ///
+    /// ```
+    /// # use ptxkit::prelude::*;
+    /// # #[kernel] fn shuffle_example(block: Block<32>) {
+    /// // In a kernel with `block: Block<32>`:
+    /// let warp = block.warp();
+    /// let own = lane::id();
+    /// assert_eq!(warp.shuffle(own, 5), 5);
+    /// assert_eq!(warp.shuffle_up(own, 1), own.saturating_sub(1));
+    /// assert_eq!(warp.shuffle_down(own, 1), (own + 1).min(31));
+    /// assert_eq!(warp.shuffle_xor((own, 0.5), 1), (own ^ 1, 0.5));
+    /// # }
+    /// # ptxkit_examples::simulate(shuffle_example, 1, ());
+    /// ```
     #[doc(alias("__shfl_sync", "shfl", "warp_shuffle_idx"))]
     #[inline(always)]
     fn shuffle<T: Shuffle>(self, value: T, source: u32) -> T {
@@ -242,6 +289,16 @@ where
     }
 
     /// The value of the lane `distance` below, if that is a member: `shfl.sync.up`.
+    ///
+    /// ```
+    /// # use ptxkit::prelude::*;
+    /// # #[kernel] fn checked_shuffle_example(block: Block<32>) {
+    /// // In a kernel with `block: Block<32>`:
+    /// let below = block.warp().checked_shuffle_up(lane::id(), 2);
+    /// assert_eq!(below, lane::id().checked_sub(2));
+    /// # }
+    /// # ptxkit_examples::simulate(checked_shuffle_example, 1, ());
+    /// ```
     #[inline(always)]
     fn checked_shuffle_up<T: Shuffle>(self, value: T, distance: u32) -> Option<T> {
         let lane = lane::id().wrapping_sub(distance);
@@ -268,6 +325,22 @@ where
     }
 
     /// Runs `work` on the leader alone, and gives every member its result.
+    ///
+    /// ```
+    /// # use ptxkit_examples::simulate;
+    /// use ptxkit::prelude::*;
+    ///
+    /// /// Each warp takes one ticket, and all of its lanes learn the number.
+    /// #[kernel]
+    /// fn ticket_for_each_warp(block: Block<96>, tickets: Global<Atomic<u32, Gpu>>) {
+    ///     let ticket = block.warp().once(|| tickets.fetch_add(1, Relaxed));
+    ///     assert!(block.warp().all_equal(ticket));
+    /// }
+    ///
+    /// let mut tickets = 0;
+    /// simulate(ticket_for_each_warp, 1, (&mut tickets,));
+    /// assert_eq!(tickets, 3);
+    /// ```
     #[doc(alias = "invoke_one_broadcast")]
     #[inline(always)]
     fn once<T: Shuffle>(self, work: impl FnOnce() -> T) -> T {

@@ -6,6 +6,8 @@
 
 use core::mem::MaybeUninit;
 
+use crate::math::{Bf16, Bf16x2, E4M3, E4M3x2, E5M2, E5M2x2, F16, F16x2, Tf32};
+
 /// A value that can move between lanes.
 ///
 /// Integers, floats, `bool`, thin raw pointers, and arrays and tuples of these have it, and structs
@@ -16,6 +18,7 @@ use core::mem::MaybeUninit;
 /// not have this trait, and a struct whose fields must keep an invariant should not derive it.
 ///
 /// ```
+/// # use ptxkit_examples::simulate;
 /// use ptxkit::prelude::*;
 ///
 /// #[derive(Clone, Copy, Shuffle)]
@@ -24,10 +27,15 @@ use core::mem::MaybeUninit;
 ///     index: u64,
 /// }
 ///
-/// fn better_of_pair(warp: Warp, mine: Best) -> Best {
-///     let other = warp.shuffle_xor(mine, 1);
-///     if other.score > mine.score { other } else { mine }
+/// #[kernel]
+/// fn better_of_each_pair(block: Block<32>) {
+///     let own = Best { score: lane::id() as f32, index: lane::id().into() };
+///     let other = block.warp().shuffle_xor(own, 1);
+///     let better = if other.score > own.score { other } else { own };
+///     assert_eq!(better.index, own.index | 1);
 /// }
+///
+/// simulate(better_of_each_pair, 1, ());
 /// ```
 ///
 /// # Safety
@@ -253,6 +261,15 @@ by_conversion! {
     (isize) as usize, isize::cast_unsigned, usize::cast_signed;
     (f32) as u32, f32::to_bits, f32::from_bits;
     (f64) as u64, f64::to_bits, f64::from_bits;
+    (F16) as u16, F16::to_bits, F16::from_bits;
+    (Bf16) as u16, Bf16::to_bits, Bf16::from_bits;
+    (F16x2) as u32, F16x2::to_bits, F16x2::from_bits;
+    (Bf16x2) as u32, Bf16x2::to_bits, Bf16x2::from_bits;
+    (Tf32) as u32, Tf32::to_bits, Tf32::from_bits;
+    (E4M3) as u8, E4M3::to_bits, E4M3::from_bits;
+    (E5M2) as u8, E5M2::to_bits, E5M2::from_bits;
+    (E4M3x2) as u16, E4M3x2::to_bits, E4M3x2::from_bits;
+    (E5M2x2) as u16, E5M2x2::to_bits, E5M2x2::from_bits;
     <T> (*const T) as usize, <*const T>::expose_provenance, core::ptr::with_exposed_provenance;
     <T> (*mut T) as usize, <*mut T>::expose_provenance, core::ptr::with_exposed_provenance_mut;
 }

@@ -7,7 +7,7 @@ use crate::arch::{Sm70, Target};
 use crate::lane;
 use crate::operator::Operator;
 use crate::raw::{self, Up};
-use crate::sealed::Internal;
+use crate::types::sealed::Internal;
 
 /// The steps of a tree over the widest group.
 const STEPS: usize = 5;
@@ -50,7 +50,8 @@ where
         if 1 << step < G::WIDTH {
             let (earlier, exists) = shuffle_up(group, value, 1 << step);
             if operator.undo(value, value, Internal).is_some() {
-                // LLVM would add a chosen 0, which is one instruction more than a predicated sum.
+                // Otherwise LLVM selects between `earlier` and 0 and then adds, which is one instruction
+                // more than a predicated addition.
                 let combined =
                     pack::map_words(Some(operator.combine(earlier, value)), raw::opaque::opaque);
                 value = if exists { combined } else { earlier };
@@ -96,6 +97,31 @@ where
         true => without_gaps(group, value, operator),
         false => by_pointer_jumping(group, value, operator),
     }
+}
+
+/// The exclusive scan of any group, from the caller's `value` and its `inclusive` scan.
+#[inline(always)]
+pub fn exclusive<G: Group, T: Shuffle>(
+    group: G,
+    value: T,
+    inclusive: T,
+    operator: impl Operator<T>,
+) -> Option<T>
+where
+    for<'gate> Target: Sm70,
+{
+    if let Some(lower) = operator.undo(inclusive, value, Internal) {
+        // The leader's `lower` is always 0. Testing for that lets LLVM drop both tests from the usual
+        // `unwrap_or(0)`.
+        let is_first = group.is_leader() & operator.is_identity(lower, Internal);
+        return (!is_first).then_some(lower);
+    }
+    if G::IS_FULL {
+        return from_below(group, inclusive);
+    }
+    let source = previous_member(group);
+    let lower = group.shuffle(inclusive, source.unwrap_or(lane::id()));
+    source.map(|_| lower)
 }
 
 /// The reduction, if there is a shorter way to it than a scan.

@@ -18,6 +18,17 @@ fn own_run(width: u32) -> LaneMask {
 }
 
 /// All 32 lanes of the caller's warp.
+///
+/// ```
+/// # use ptxkit::prelude::*;
+/// # #[kernel] fn warp_example(block: Block<64>) {
+/// // In a kernel with `block: Block<64>`:
+/// let warp = block.warp();
+/// assert_eq!(warp.rank(), lane::id());
+/// assert_eq!(warp.broadcast(block.rank()), 32 * block.warp_index());
+/// # }
+/// # ptxkit_examples::simulate(warp_example, 1, ());
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Warp(PhantomData<*const ()>);
 
@@ -31,12 +42,12 @@ impl Warp {
         Self(PhantomData)
     }
 
-    /// Splits the warp into tiles of `W` lanes, and gives the caller's. `W` is a power of two.
+    /// Splits the warp into runs of `W` lanes, and gives the caller's. `W` is a power of two.
     #[doc(alias = "tiled_partition")]
     #[inline(always)]
-    pub fn tile<const W: u32>(self) -> Tile<W> {
+    pub fn sub_warp<const W: u32>(self) -> SubWarp<W> {
         const { check_width(W) }
-        Tile(PhantomData)
+        SubWarp(PhantomData)
     }
 }
 
@@ -54,11 +65,24 @@ impl Layout for Warp {
 impl Group for Warp where for<'gate> Target: Sm70 {}
 
 /// An aligned run of `W` lanes, which may take its own path through the kernel.
+///
+/// ```
+/// # use ptxkit::prelude::*;
+/// # #[kernel] fn sub_warp_example(block: Block<32>) {
+/// // In a kernel with `block: Block<32>`:
+/// let eight = block.warp().sub_warp::<8>();
+/// // The other sub-warps need not make this call.
+/// if lane::id() < 8 {
+///     assert_eq!(eight.reduce(lane::id(), Sum), 28);
+/// }
+/// # }
+/// # ptxkit_examples::simulate(sub_warp_example, 1, ());
+/// ```
 #[doc(alias = "thread_block_tile")]
 #[derive(Clone, Copy, Debug)]
-pub struct Tile<const W: u32>(PhantomData<*const ()>);
+pub struct SubWarp<const W: u32>(PhantomData<*const ()>);
 
-impl<const W: u32> Layout for Tile<W> {
+impl<const W: u32> Layout for SubWarp<W> {
     const WIDTH: u32 = W;
     const IS_FULL: bool = true;
     const IS_SEGMENT: bool = false;
@@ -69,11 +93,24 @@ impl<const W: u32> Layout for Tile<W> {
     }
 }
 
-impl<const W: u32> Group for Tile<W> where for<'gate> Target: Sm70 {}
+impl<const W: u32> Group for SubWarp<W> where for<'gate> Target: Sm70 {}
 
 /// Some lanes of the caller's warp, the caller among them.
 ///
 /// Shuffles count in lanes of the warp, not in ranks.
+///
+/// ```
+/// # use ptxkit::prelude::*;
+/// # #[kernel] fn lanes_example(block: Block<32>) {
+/// // In a kernel with `block: Block<32>`:
+/// if let Some(odd) = block.warp().filter(lane::id() % 2 == 1) {
+///     assert_eq!(odd.size(), 16);
+///     assert_eq!(odd.rank(), lane::id() / 2);
+///     assert_eq!(odd.shuffle(lane::id(), 3), 3);
+/// }
+/// # }
+/// # ptxkit_examples::simulate(lanes_example, 1, ());
+/// ```
 #[doc(alias = "coalesced_group")]
 #[derive(Clone, Copy, Debug)]
 pub struct Lanes {
@@ -85,7 +122,8 @@ impl Lanes {
     /// The group with these members.
     ///
     /// # Safety
-    /// The caller is in `members`, and every lane in it exists and makes its group from the same set.
+    /// The caller's lane is in `members`. Every lane in `members` exists in the warp, and makes its
+    /// own group with the same `members`.
     #[inline(always)]
     pub unsafe fn new_unchecked(members: LaneMask) -> Self {
         Self { members, not_send: PhantomData }
@@ -112,6 +150,17 @@ impl Layout for Lanes {
 impl Group for Lanes where for<'gate> Target: Sm70 {}
 
 /// The members of `G` in the caller's aligned run of `W` lanes. All of `G` makes each call.
+///
+/// ```
+/// # use ptxkit::prelude::*;
+/// # #[kernel] fn segment_example(block: Block<32>) {
+/// // In a kernel with `block: Block<32>`:
+/// // Every lane makes the call, and reads from position 0 of its own run of 8.
+/// let eight = block.warp().segment::<8>();
+/// assert_eq!(eight.shuffle(lane::id(), 0), lane::id() / 8 * 8);
+/// # }
+/// # ptxkit_examples::simulate(segment_example, 1, ());
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Segment<G, const W: u32>(G);
 

@@ -36,8 +36,8 @@ fn form_index(
         }
         items.extend(quote! {
             struct #chooser<Tag>(Tag);
-            impl<Tag: #support::Modifier> #chooser<Tag> {
-                const CHOICE: #support::Choice = #support::by_spelling(Tag::SPELLINGS, &[#(#keys),*]);
+            impl<Tag: crate::types::Modifier> #chooser<Tag> {
+                const CHOICE: #support::Choice = #support::by_spelling(Tag::SPELLINGS, Tag::BIT_TYPE, &[#(#keys),*]);
             }
         });
         choices.push(quote!(#chooser::<#parameter>::CHOICE));
@@ -68,7 +68,7 @@ pub fn on_device(declaration: &Declaration, signature: &Signature) -> syn::Resul
     let (mut groups, mut missing) = (Vec::<Group>::new(), Vec::new());
     for (number, form) in declaration.template.forms().iter().enumerate() {
         let number = Literal::usize_unsuffixed(number);
-        if declaration.exceptions.iter().any(|words| form.has_all(words)) {
+        if declaration.exceptions.iter().any(|condition| condition.holds(form)) {
             missing.push(number);
             continue;
         }
@@ -85,11 +85,17 @@ pub fn on_device(declaration: &Declaration, signature: &Signature) -> syn::Resul
     let (items, index) = form_index(declaration, signature, &missing)?;
     let options = declaration.effect.asm_options();
     let arms = groups.iter().map(|group| arm(group, signature, &options, &index));
+    let sizes = groups.iter().map(|Group { operands, numbers, .. }| {
+        let checks = operand::size_checks(signature, operands);
+        quote!(#(#numbers)|* => { #checks })
+    });
     let anchor = declaration
         .convergent
         .then(|| quote!(#[cfg(not(ptxkit_marks_convergence))] crate::raw::support::anchor();));
     Ok(quote! {
         #items
+        #[allow(clippy::manual_range_patterns, clippy::single_match)]
+        const { match #index { #(#sizes)* _ => {} } }
         #anchor
         unsafe {
             #[allow(clippy::manual_range_patterns)]

@@ -1,8 +1,8 @@
 //! How a value travels between Rust and PTX.
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
-use syn::{GenericArgument, Ident, PathArguments, Type};
+use quote::{ToTokens, format_ident, quote};
+use syn::{Ident, PathArguments, Type};
 
 use super::template::Form;
 
@@ -26,41 +26,62 @@ pub enum Class {
     GlobalPointer,
 }
 
+/// The bits of each of PTX's types that an operand can have.
+fn bits_of(ptx_type: &str) -> Option<u32> {
+    Some(match ptx_type {
+        "b8" => 8,
+        "b16" | "s16" | "f16" | "bf16" | "e4m3x2" | "e5m2x2" => 16,
+        "b32" | "u32" | "s32" | "f32" | "f16x2" | "bf16x2" => 32,
+        "b64" | "u64" | "s64" | "f64" => 64,
+        "b128" => 128,
+        _ => return None,
+    })
+}
+
 impl Class {
+    /// The class of a primitive, a `Ptr`, an array, or a generic type that the text spells.
     pub fn of(ty: &Type, form: &Form) -> Option<Self> {
-        let key = |name: String| form.key(&name).map_or(name, str::to_owned);
         let segment = match ty {
             Type::Path(path) => path.path.segments.last()?,
             Type::Group(group) => return Self::of(&group.elem, form),
             Type::Reference(reference) => return Self::of(&reference.elem, form),
             Type::Array(array) => {
                 let Self::Scalar(bits) = Self::of(&array.elem, form)? else { return None };
-                let length = &array.len;
-                return Some(Self::Vector {
-                    bits,
-                    count: key(quote!(#length).to_string()).parse().ok()?,
-                });
+                let length = array.len.to_token_stream().to_string();
+                let count = form.key(&length).unwrap_or(&length).parse().ok()?;
+                return Some(Self::Vector { bits, count });
             }
             _ => return None,
         };
         match (segment.ident.to_string().as_str(), &segment.arguments) {
             ("bool", _) => Some(Self::Predicate),
             ("u8", _) => Some(Self::SmallCount),
+            ("u16" | "i16", _) => Some(Self::Scalar(16)),
+            ("u32" | "i32" | "f32", _) => Some(Self::Scalar(32)),
+            ("u64" | "i64" | "f64", _) => Some(Self::Scalar(64)),
             ("Ptr", PathArguments::AngleBracketed(arguments)) => {
-                let GenericArgument::Type(space) = arguments.args.first()? else { return None };
-                Some(match key(quote!(#space).to_string()).as_str() {
-                    "" | "Generic" => Self::Pointer,
-                    text if text.to_lowercase().contains("global") => Self::GlobalPointer,
-                    _ => Self::Scalar(32),
-                })
+                let space = arguments.args.first()?.to_token_stream().to_string();
+                Self::of_address(form.key(&space).unwrap_or(&space))
             }
-            (name, _) => Self::of_data(&key(name.to_owned()), form),
+            (generic, _) => Self::of_ptx_type(form.key(generic)?, form),
         }
     }
 
-    /// Reads the size from a name such as `u32`, `.bf16x2`, `.v4.b32`, or `vN/2.b32` for a vector
-    /// half as long as the const generic `N`.
-    pub fn of_data(name: &str, form: &Form) -> Option<Self> {
+    /// The class of an address in a space, which is given by its type or by its spelling.
+    fn of_address(space: &str) -> Option<Self> {
+        match space {
+            "Generic" | "" => Some(Self::Pointer),
+            "GlobalMemory" | ".global" => Some(Self::GlobalPointer),
+            "SharedCta" | ".shared" | "SharedCluster" | ".shared::cluster" => {
+                Some(Self::Scalar(32))
+            }
+            _ => None,
+        }
+    }
+
+    /// The class of what ends with a type of PTX, such as `.add.u32` or `.v4.b32`. `vN/2.b32` is a
+    /// vector half as long as the const generic `N`.
+    pub fn of_ptx_type(name: &str, form: &Form) -> Option<Self> {
         let length = |text: &str| match text.split_once('/') {
             Some((name, divisor)) => {
                 form.key(name)?.parse::<usize>().ok()?.checked_div(divisor.parse().ok()?)
@@ -68,17 +89,23 @@ impl Class {
             None => text.parse().ok(),
         };
         let mut parts = name.rsplit('.');
-        let size = parts.next()?.trim_start_matches(char::is_alphabetic);
-        let bits: u32 = match size.split_once('x') {
-            Some((each, packed)) => each.parse::<u32>().ok()? * packed.parse::<u32>().ok()?,
-            None => size.parse().ok()?,
-        };
+        let bits = bits_of(parts.next()?)?;
         Some(match (parts.find_map(|part| length(part.strip_prefix('v')?)), bits) {
             (Some(count), _) => Self::Vector { bits, count },
             (None, 8) => Self::Byte,
             (None, 128) => Self::Wide,
             (None, _) => Self::Scalar(bits),
         })
+    }
+
+    /// The size of the Rust value.
+    pub fn bytes(self) -> usize {
+        match self {
+            Self::Predicate | Self::SmallCount | Self::Byte => 1,
+            Self::Scalar(bits) | Self::Vector { bits, .. } => bits as usize / 8 * self.count(),
+            Self::Wide => 16,
+            Self::Pointer | Self::GlobalPointer => 8,
+        }
     }
 
     /// How many registers it takes.

@@ -1,10 +1,12 @@
 //! `#[instruction]`: from one declaration to the `asm!` blocks, the gate and the docs.
 //!
 //! `asm!` takes only literal text, so every combination of modifiers gets a block of its own, and
-//! a constant picks one. docs/architecture.md describes the declaration.
+//! a constant picks one. docs/adding-an-instruction.md describes the declaration.
 
 mod body;
 mod class;
+mod condition;
+mod manual;
 mod operand;
 mod template;
 
@@ -12,9 +14,11 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::parse::{Parse, ParseStream, Parser};
 use syn::{
-    Attribute, Block, Ident, LitFloat, LitInt, LitStr, Signature, Token, Visibility, parse_quote,
+    Attribute, Block, Ident, ItemFn, LitFloat, LitInt, LitStr, Signature, Token, Visibility,
+    parse_quote,
 };
 
+use condition::Condition;
 use template::{Form, Template};
 
 /// What the compiler must assume of an instruction.
@@ -48,16 +52,16 @@ struct Declaration {
     convergent: bool,
     /// Such as `90` or `90a`.
     sm: Option<String>,
-    /// A version of PTX, and the words that mark the forms that need it.
-    versions: Vec<(String, String)>,
-    /// The words that mark combinations that PTX does not have.
-    exceptions: Vec<String>,
+    /// A version of PTX, and the forms that need it.
+    versions: Vec<(String, Condition)>,
+    /// The combinations that PTX does not have.
+    exceptions: Vec<Condition>,
 }
 
 impl Declaration {
     /// Markers from which the build step works out the module's `.version`.
     fn version_markers(&self, form: &Form) -> String {
-        let needed = self.versions.iter().filter(|(_, words)| form.has_all(words));
+        let needed = self.versions.iter().filter(|(_, condition)| condition.holds(form));
         needed.map(|(version, _)| format!("\n\t// ptxkit-version: {version}")).collect()
     }
 
@@ -66,10 +70,10 @@ impl Declaration {
             Some(sm) => format!("Needs sm_{sm}."),
             None => "Runs on every architecture.".to_owned(),
         };
-        for (version, words) in &self.versions {
-            text += &match words.as_str() {
+        for (version, condition) in &self.versions {
+            text += &match condition.description.as_str() {
                 "" => format!(" Needs PTX {version}."),
-                _ => format!(" With `{words}` it needs PTX {version}."),
+                forms => format!(" With {forms}, it needs PTX {version}."),
             };
         }
         text
@@ -79,6 +83,12 @@ impl Declaration {
 impl Parse for Declaration {
     fn parse(input: ParseStream) -> syn::Result<Self> {
         let text: LitStr = input.parse()?;
+        let complain = |message: &str| syn::Error::new(text.span(), message);
+        let template = Template::parse(&text.value()).map_err(|message| complain(&message))?;
+        let condition = |text: LitStr| {
+            Condition::parse(&text.value(), &template)
+                .map_err(|why| syn::Error::new(text.span(), why))
+        };
         let (mut effect, mut convergent, mut sm) = (None, false, None);
         let (mut versions, mut exceptions) = (Vec::new(), Vec::new());
         while input.parse::<Option<Token![,]>>()?.is_some() && !input.is_empty() {
@@ -96,20 +106,19 @@ impl Parse for Declaration {
                 "ptx" => {
                     input.parse::<Token![=]>()?;
                     let version = input.parse::<LitFloat>()?.to_string();
-                    let words = match input.parse::<Option<Token![if]>>()? {
-                        Some(_) => input.parse::<LitStr>()?.value(),
-                        None => String::new(),
+                    let forms = match input.parse::<Option<Token![if]>>()? {
+                        Some(_) => input.parse()?,
+                        None => LitStr::new("", word.span()),
                     };
-                    versions.push((version, words));
+                    versions.push((version, condition(forms)?));
                 }
                 "except" => {
                     input.parse::<Token![=]>()?;
-                    exceptions.push(input.parse::<LitStr>()?.value());
+                    exceptions.push(condition(input.parse()?)?);
                 }
                 _ => return Err(syn::Error::new(word.span(), "unknown property")),
             }
         }
-        let complain = |message: &str| syn::Error::new(text.span(), message);
         let effect = effect.ok_or_else(|| {
             complain("state the effect: `pure`, `reads`, `volatile`, `writes` or `orders`")
         })?;
@@ -119,7 +128,6 @@ impl Parse for Declaration {
         if matches!(effect, Effect::Pure | Effect::Volatile) && text.value().starts_with("ld") {
             return Err(complain("a load touches memory: say `reads` or `orders`"));
         }
-        let template = Template::parse(&text.value()).map_err(|message| complain(&message))?;
         Ok(Self { template, effect, convergent, sm, versions, exceptions })
     }
 }
@@ -156,6 +164,22 @@ pub fn expand_forms(tokens: TokenStream) -> syn::Result<TokenStream> {
     parser.parse2(tokens)
 }
 
+fn link(signature: &Signature) -> syn::Result<TokenStream> {
+    let link = manual::link(&signature.ident.to_string()).ok_or_else(|| {
+        let cure =
+            "name the function after its instruction, and list that in the macro's manual.rs";
+        syn::Error::new_spanned(&signature.ident, format!("no section of the ISA is known: {cure}"))
+    })?;
+    Ok(quote!(#[doc = #link]))
+}
+
+/// Expands `#[isa_link]`.
+pub fn with_link(function: ItemFn) -> syn::Result<TokenStream> {
+    let ItemFn { attrs, vis, sig, block } = function;
+    let link = link(&sig)?;
+    Ok(quote!(#(#attrs)* #link #vis #sig #block))
+}
+
 pub fn expand(arguments: TokenStream, function: TokenStream) -> syn::Result<TokenStream> {
     let declaration: Declaration = syn::parse2(arguments.clone())?;
     let Function { attributes, visibility, mut signature, host_body } = syn::parse2(function)?;
@@ -171,15 +195,17 @@ pub fn expand(arguments: TokenStream, function: TokenStream) -> syn::Result<Toke
     if let Some(sm) = &declaration.sm {
         let gate = format_ident!("Sm{sm}");
         let bounds = &mut signature.generics.make_where_clause().predicates;
-        bounds.push(parse_quote!(for<'gate> crate::arch::Target: crate::arch::#gate));
+        bounds.push(parse_quote!(for<'gate> crate::types::arch::Target: crate::types::arch::#gate));
     }
     let reference = format!("\n# PTX\n```text\n{syntax}\n```\n{}", declaration.needs());
     let alias = Some(declaration.template.search_name()).filter(|alias| signature.ident != alias);
     let aliases = alias.iter();
+    let link = matches!(visibility, Visibility::Public(_)).then(|| link(&signature)).transpose()?;
 
     Ok(quote! {
         #(#attributes)*
         #[doc = #reference]
+        #link
         #(#[doc(alias = #aliases)])*
         #[inline(always)]
         #[allow(unused_variables, clippy::pointers_in_nomem_asm_block)]

@@ -63,7 +63,8 @@ impl Operand {
         registers: Option<&str>,
     ) -> syn::Result<Self> {
         let class_of = |ty: &Type| {
-            let class = registers.map_or_else(|| Class::of(ty, form), |r| Class::of_data(r, form));
+            let class =
+                registers.map_or_else(|| Class::of(ty, form), |r| Class::of_ptx_type(r, form));
             class.ok_or_else(|| {
                 let cure = format!("write `{{{name} as b32}}` or the like");
                 syn::Error::new_spanned(ty, format!("no register class for this type: {cure}"))
@@ -191,6 +192,21 @@ pub fn spell(signature: &Signature, form: &Form) -> syn::Result<(String, Vec<Ope
         text = format!("{{{{ {before}{text}{after} }}}}");
     }
     Ok((text, spelled.into_iter().map(|(operand, _)| operand).collect()))
+}
+
+/// Assertions that each operand's type fills its registers, since the registers take any bytes.
+pub fn size_checks(signature: &Signature, operands: &[Operand]) -> TokenStream {
+    let check = |Operand { name, role }: &Operand| {
+        let (ty, class) = match *role {
+            Role::Input(class) | Role::Updated(class) => (parameter(signature, name)?.1, class),
+            Role::Output(class) => (*results(signature).get(name.parse::<usize>().ok()?)?, class),
+            Role::Constant => return None,
+        };
+        let ty = if let Type::Reference(reference) = ty { &reference.elem } else { ty };
+        let bytes = class.bytes();
+        Some(quote!(crate::raw::support::check_size(size_of::<#ty>(), #bytes);))
+    };
+    operands.iter().filter_map(check).collect()
 }
 
 pub fn plumbing(signature: &Signature, operands: &[Operand]) -> Plumbing {

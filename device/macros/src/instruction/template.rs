@@ -1,5 +1,7 @@
 //! The PTX text of a declaration: `fence{O:.sc|.acq_rel}.gpu;`, `mov.u32 {0}, {value};`.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 #[derive(Clone)]
 pub enum Piece {
     Text(String),
@@ -16,30 +18,33 @@ pub enum Piece {
     },
 }
 
+/// The key of the alternative that serves every value which the others do not name.
+const OTHERS: &str = "*";
+
 #[derive(Clone)]
 pub struct Alternative {
-    /// The spelling of the type, or the value of the constant. It is the text, unless `key=` leads.
-    pub key: String,
+    /// The spellings of the types, or the values of the constant, that pick it. The text is its own
+    /// key, unless `key,key=` leads.
+    keys: Vec<String>,
     pieces: Vec<Piece>,
+}
+
+fn chosen<'a>(options: &'a [Alternative], key: &str) -> Option<&'a Alternative> {
+    let named = |key: &str| options.iter().find(|option| option.keys.iter().any(|own| own == key));
+    named(key).or_else(|| named(OTHERS))
 }
 
 /// One value for each generic parameter.
 #[derive(Clone, Default)]
 pub struct Form {
-    keys: Vec<(String, usize, String)>,
+    keys: Vec<(String, String)>,
     /// The template with these values put in. It has no choices.
     pub pieces: Vec<Piece>,
 }
 
 impl Form {
     pub fn key(&self, parameter: &str) -> Option<&str> {
-        self.keys.iter().find(|(name, ..)| name == parameter).map(|(.., key)| key.as_str())
-    }
-
-    /// Whether the text has each of these words, which spaces separate.
-    pub fn has_all(&self, words: &str) -> bool {
-        let text = show(&self.pieces);
-        words.split(' ').all(|word| text.contains(word))
+        self.keys.iter().find(|(name, _)| name == parameter).map(|(_, key)| key.as_str())
     }
 
     fn put_in(&mut self, pieces: &[Piece]) {
@@ -48,15 +53,15 @@ impl Form {
                 self.pieces.push(piece.clone());
                 continue;
             };
-            let chosen = self.keys.iter().find(|(name, ..)| name == parameter);
-            self.put_in(&options[chosen.map_or(0, |&(_, index, _)| index)].pieces);
+            let option = self.key(parameter).and_then(|key| chosen(options, key));
+            self.put_in(&option.expect("`parse` has found an alternative for each key").pieces);
         }
     }
 }
 
 pub struct Template {
     pieces: Vec<Piece>,
-    /// Each parameter's keys, from its first choice. Its later choices follow in step.
+    /// Each parameter, with every key that one of its choices names.
     pub parameters: Vec<(String, Vec<String>)>,
 }
 
@@ -84,31 +89,47 @@ fn parse_pieces(text: &mut &str, in_choice: bool) -> Result<Vec<Piece>, String> 
         let mut options = Vec::new();
         while let Some(rest) = text.strip_prefix([':', '|']) {
             let literal = &rest[..rest.find(['{', '|', '}']).ok_or("a `{` is not closed")?];
-            let (key, skipped) =
-                literal.split_once('=').map_or((literal, 0), |(key, _)| (key, key.len() + 1));
+            let (keys, skipped) =
+                literal.split_once('=').map_or((literal, 0), |(keys, _)| (keys, keys.len() + 1));
             *text = &rest[skipped..];
-            options.push(Alternative { key: key.to_owned(), pieces: parse_pieces(text, true)? });
+            let keys = keys.split(',').map(str::to_owned).collect();
+            options.push(Alternative { keys, pieces: parse_pieces(text, true)? });
         }
         *text = text.strip_prefix('}').ok_or("a `{` is not closed")?;
         pieces.push(Piece::Choice { parameter: name.to_owned(), options });
     }
 }
 
-fn collect(pieces: &[Piece], found: &mut Vec<(String, Vec<String>)>) -> Result<(), String> {
+/// Every choice, nested ones too, with its parameter.
+fn choices(pieces: &[Piece]) -> Vec<(&str, &[Alternative])> {
+    let mut found = Vec::new();
     for piece in pieces {
-        let Piece::Choice { parameter, options } = piece else { continue };
-        match found.iter().find(|(name, _)| name == parameter) {
-            None => {
-                found.push((parameter.clone(), options.iter().map(|one| one.key.clone()).collect()))
-            }
-            Some((_, keys)) if keys.len() == options.len() => {}
-            Some(_) => {
-                return Err(format!("each choice of `{parameter}` needs as many alternatives"));
-            }
+        if let Piece::Choice { parameter, options } = piece {
+            found.push((parameter.as_str(), options.as_slice()));
+            found.extend(options.iter().flat_map(|option| choices(&option.pieces)));
         }
-        options.iter().try_for_each(|option| collect(&option.pieces, found))?;
     }
-    Ok(())
+    found
+}
+
+fn parameters(pieces: &[Piece]) -> Result<Vec<(String, Vec<String>)>, String> {
+    let choices = choices(pieces);
+    let mut parameters = BTreeMap::<&str, BTreeSet<&str>>::new();
+    for (name, options) in &choices {
+        let keys = options.iter().flat_map(|option| &option.keys).map(String::as_str);
+        parameters.entry(name).or_default().extend(keys.filter(|key| *key != OTHERS));
+    }
+    for (name, options) in &choices {
+        if let Some(key) = parameters[name].iter().find(|key| chosen(options, key).is_none()) {
+            return Err(format!(
+                "a choice of `{name}` has nothing for `{key}`: add `{key}=text`, or `*=text` for all others"
+            ));
+        }
+    }
+    let owned = |(name, keys): (&str, BTreeSet<&str>)| {
+        (name.to_owned(), keys.into_iter().map(str::to_owned).collect())
+    };
+    Ok(parameters.into_iter().map(owned).collect())
 }
 
 fn show(pieces: &[Piece]) -> String {
@@ -129,9 +150,17 @@ fn show(pieces: &[Piece]) -> String {
 
 impl Template {
     pub fn parse(mut text: &str) -> Result<Self, String> {
-        let (pieces, mut parameters) = (parse_pieces(&mut text, false)?, Vec::new());
-        collect(&pieces, &mut parameters)?;
-        Ok(Self { pieces, parameters })
+        let pieces = parse_pieces(&mut text, false)?;
+        Ok(Self { parameters: parameters(&pieces)?, pieces })
+    }
+
+    /// What the docs show for this key of a parameter.
+    pub fn spelling(&self, parameter: &str, key: &str) -> Option<String> {
+        let (_, keys) = self.parameters.iter().find(|(name, _)| name == parameter)?;
+        let (_, options) =
+            choices(&self.pieces).into_iter().find(|(name, _)| *name == parameter)?;
+        let option = chosen(options, key).filter(|_| keys.iter().any(|known| known == key))?;
+        Some(show(&option.pieces))
     }
 
     /// Every form, the last parameter varying fastest, as `form_index` in the device crate counts.
@@ -140,9 +169,9 @@ impl Template {
         for (name, keys) in &self.parameters {
             let mut longer = Vec::new();
             for form in &forms {
-                for (index, key) in keys.iter().enumerate() {
+                for key in keys {
                     let mut form = form.clone();
-                    form.keys.push((name.clone(), index, key.clone()));
+                    form.keys.push((name.clone(), key.clone()));
                     longer.push(form);
                 }
             }
@@ -172,17 +201,22 @@ mod tests {
     use super::*;
 
     #[test]
-    fn later_choices_of_a_parameter_follow_its_first() {
-        let template =
-            Template::parse("ld{H:|.hint}{N:1=|2=.v2} {0}|{1}, [{at}]{H:|, {policy}};").unwrap();
-        let forms: Vec<String> = template.forms().iter().map(|form| show(&form.pieces)).collect();
-        let tails = ["[at];", "[at];", "[at], policy;", "[at], policy;"];
-        let heads = ["ld", "ld.v2", "ld.hint", "ld.hint.v2"];
-        assert_eq!(
-            forms,
-            [0, 1, 2, 3].map(|i| format!("{} result|result.1, {}", heads[i], tails[i]))
-        );
-        assert_eq!(template.forms()[1].key("N"), Some("2"));
-        assert!(Template::parse("{H:a|b}{H:c}").is_err() && Template::parse("{H:a|b").is_err());
+    fn alternatives_go_by_their_keys_in_any_order() {
+        for operand in ["{H:=|.hint=, {policy}}", "{H:.hint=, {policy}|*=}"] {
+            let text = format!("ld{{H:|.hint}}{{N:1=|2,4=.v}} {{0}}, [{{at}}]{operand};");
+            let forms = Template::parse(&text).unwrap().forms();
+            let texts: Vec<String> = forms.iter().map(|form| show(&form.pieces)).collect();
+            assert_eq!(texts.len(), 6);
+            assert_eq!(texts[0], "ld result, [at];");
+            assert_eq!(texts[5], "ld.hint.v result, [at], policy;");
+            assert_eq!(forms[1].key("N"), Some("2"));
+        }
+    }
+
+    #[test]
+    fn a_choice_must_serve_every_key() {
+        let error = Template::parse("{H:a|b}{H:a=c}").err().unwrap();
+        assert!(error.contains("nothing for `b`"), "{error}");
+        assert!(Template::parse("{H:a|b").is_err());
     }
 }

@@ -1,14 +1,14 @@
 //! `cp.async.bulk` and `cp.reduce.async.bulk`: copies of whole runs of bytes.
 
-use ptxkit_macros::instruction;
+use ptxkit_macros::{instruction, isa_link};
 
 use super::reduction::Pair;
 use super::{BulkReduction, ClusterReduction, Mbarrier};
-use crate::arch::{Sm90, Target};
-use crate::cache::CacheHint;
 use crate::raw::SharedSpace;
-use crate::raw::support::Modifier;
-use crate::space::{Global, Ptr, SharedCluster, SharedCta};
+use crate::types::Modifier;
+use crate::types::arch::{Sm90, Target};
+use crate::types::hints::CacheHint;
+use crate::types::space::{GlobalMemory, Ptr, SharedCluster, SharedCta};
 
 /// Starts a copy from global to shared memory. When it ends, `barrier` counts its bytes.
 ///
@@ -23,14 +23,14 @@ use crate::space::{Global, Ptr, SharedCluster, SharedCta};
 #[doc(alias = "memcpy_async_tx")]
 #[instruction(
     "cp.async.bulk{A:.shared=.shared::cta|.shared::cluster}.global.mbarrier::complete_tx::bytes\
-     {H:|.L2::cache_hint} [{to}], [{from}], {bytes}, [{barrier}]{H:|, {hint as b64}};",
+     {H:|.L2::cache_hint} [{to}], [{from}], {bytes}, [{barrier}]{H:=|*=, {hint as b64}};",
     writes,
     sm = 90,
-    ptx = 8.6 if ".shared::cta"
+    ptx = 8.6 if "A:.shared"
 )]
 pub unsafe fn cp_async_bulk<A: SharedSpace, H: CacheHint, T>(
     to: Ptr<A, T>,
-    from: Ptr<Global, T>,
+    from: Ptr<GlobalMemory, T>,
     bytes: u32,
     barrier: Ptr<A, Mbarrier>,
     hint: H,
@@ -43,13 +43,13 @@ pub unsafe fn cp_async_bulk<A: SharedSpace, H: CacheHint, T>(
 /// As for `cp_async_bulk`, in each of those blocks, which all exist.
 #[instruction(
     "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster\
-     {H:|.L2::cache_hint} [{to}], [{from}], {bytes}, [{barrier}], {blocks}{H:|, {hint as b64}};",
+     {H:|.L2::cache_hint} [{to}], [{from}], {bytes}, [{barrier}], {blocks}{H:=|*=, {hint as b64}};",
     writes,
     sm = 90
 )]
 pub unsafe fn cp_async_bulk_multicast<H: CacheHint, T>(
     to: Ptr<SharedCluster, T>,
-    from: Ptr<Global, T>,
+    from: Ptr<GlobalMemory, T>,
     bytes: u32,
     barrier: Ptr<SharedCluster, Mbarrier>,
     blocks: u16,
@@ -80,12 +80,12 @@ pub unsafe fn cp_async_bulk_to_cluster<T>(
 /// `from`.
 #[instruction(
     "cp.async.bulk.global.shared::cta.bulk_group{H:|.L2::cache_hint} [{to}], [{from}], {bytes}\
-     {H:|, {hint as b64}};",
+     {H:=|*=, {hint as b64}};",
     writes,
     sm = 90
 )]
 pub unsafe fn cp_async_bulk_to_global<H: CacheHint, T>(
-    to: Ptr<Global, T>,
+    to: Ptr<GlobalMemory, T>,
     from: Ptr<SharedCta, T>,
     bytes: u32,
     hint: H,
@@ -97,12 +97,12 @@ pub unsafe fn cp_async_bulk_to_global<H: CacheHint, T>(
      |.min.u32|.min.s32|.min.u64|.min.s64|.min.f16|.min.bf16\
      |.max.u32|.max.s32|.max.u64|.max.s64|.max.f16|.max.bf16\
      |.inc.u32|.dec.u32|.and.b32|.and.b64|.or.b32|.or.b64|.xor.b32|.xor.b64} \
-     [{to}], [{from}], {bytes}{H:|, {hint as b64}};",
+     [{to}], [{from}], {bytes}{H:=|*=, {hint as b64}};",
     writes,
     sm = 90
 )]
 unsafe fn reduce_to_global<F: Modifier, H: CacheHint, T>(
-    to: Ptr<Global, T>,
+    to: Ptr<GlobalMemory, T>,
     from: Ptr<SharedCta, T>,
     bytes: u32,
     hint: H,
@@ -117,9 +117,10 @@ unsafe fn reduce_to_global<F: Modifier, H: CacheHint, T>(
 /// # PTX
 /// `cp.reduce.async.bulk.global.shared::cta.bulk_group{.L2::cache_hint}.op.type`. Needs sm_90.
 #[doc(alias = "cp.reduce.async.bulk")]
+#[isa_link]
 #[inline(always)]
 pub unsafe fn cp_reduce_async_bulk_to_global<Op: BulkReduction<T>, H: CacheHint, T: Modifier>(
-    to: Ptr<Global, T>,
+    to: Ptr<GlobalMemory, T>,
     from: Ptr<SharedCta, T>,
     bytes: u32,
     hint: H,
@@ -154,6 +155,7 @@ unsafe fn reduce_to_cluster<F: Modifier, T>(
 /// `cp.reduce.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes.op.type`. Needs
 /// sm_90.
 #[doc(alias = "cp.reduce.async.bulk")]
+#[isa_link]
 #[inline(always)]
 pub unsafe fn cp_reduce_async_bulk_to_cluster<Op: ClusterReduction<T>, T: Modifier>(
     to: Ptr<SharedCluster, T>,
@@ -172,11 +174,15 @@ pub unsafe fn cp_reduce_async_bulk_to_cluster<Op: ClusterReduction<T>, T: Modifi
 /// # Safety
 /// `from` and `bytes` are multiples of 16, and the memory is readable.
 #[instruction(
-    "cp.async.bulk.prefetch.L2.global{H:|.L2::cache_hint} [{from}], {bytes}{H:|, {hint as b64}};",
+    "cp.async.bulk.prefetch.L2.global{H:|.L2::cache_hint} [{from}], {bytes}{H:=|*=, {hint as b64}};",
     volatile,
     sm = 90
 )]
-pub unsafe fn cp_async_bulk_prefetch<H: CacheHint, T>(from: Ptr<Global, T>, bytes: u32, hint: H);
+pub unsafe fn cp_async_bulk_prefetch<H: CacheHint, T>(
+    from: Ptr<GlobalMemory, T>,
+    bytes: u32,
+    hint: H,
+);
 
 /// Makes a group of the caller's bulk and tensor stores that are in none yet. It may be empty.
 #[instruction("cp.async.bulk.commit_group;", orders, sm = 90)]

@@ -1,12 +1,12 @@
 //! `cp.async`: small copies from global to shared memory, and their groups.
 
-use ptxkit_macros::instruction;
+use ptxkit_macros::{instruction, isa_link};
 
 use super::Mbarrier;
-use crate::arch::{Sm80, Target};
-use crate::cache::CacheHint;
-use crate::raw::support::{Modifier, tags};
-use crate::space::{Generic, Global, Ptr, SharedCta, Space};
+use crate::types::arch::{Sm80, Target};
+use crate::types::hints::CacheHint;
+use crate::types::space::{Generic, GlobalMemory, Ptr, SharedCta, Space};
+use crate::types::{Modifier, tags};
 
 /// The size of a [`cp_async`], and the caches that keep its source.
 pub trait CopyKind: Modifier {}
@@ -50,15 +50,15 @@ fn per_thread<H, T>(to: Ptr<SharedCta, T>) -> Ptr<SharedCta, T> {
 }
 
 #[instruction(
-    "cp.async{K:ca4=.ca|ca8=.ca|ca16=.ca|cg16=.cg}.shared.global{H:|.L2::cache_hint}\
-     {PREFETCH:0=|64=.L2::64B|128=.L2::128B|256=.L2::256B} [{to}], [{from}], {K:4|8|16|16}\
-     {H:|, {hint as b64}};",
+    "cp.async{K:ca4,ca8,ca16=.ca|cg16=.cg}.shared.global{H:|.L2::cache_hint}\
+     {PREFETCH:0=|64=.L2::64B|128=.L2::128B|256=.L2::256B} [{to}], [{from}], {K:ca4=4|ca8=8|ca16,cg16=16}\
+     {H:=|*=, {hint as b64}};",
     writes,
     sm = 80
 )]
 unsafe fn copy_whole<K: CopyKind, const PREFETCH: u32, H: CacheHint, T>(
     to: Ptr<SharedCta, T>,
-    from: Ptr<Global, T>,
+    from: Ptr<GlobalMemory, T>,
     hint: H,
 );
 
@@ -74,10 +74,11 @@ unsafe fn copy_whole<K: CopyKind, const PREFETCH: u32, H: CacheHint, T>(
 /// Needs sm_80.
 #[doc(alias = "__pipeline_memcpy_async")]
 #[doc(alias = "cp.async")]
+#[isa_link]
 #[inline(always)]
 pub unsafe fn cp_async<K: CopyKind, const PREFETCH: u32, H: CacheHint, T>(
     to: Ptr<SharedCta, T>,
-    from: Ptr<Global, T>,
+    from: Ptr<GlobalMemory, T>,
     hint: H,
 ) where
     for<'gate> Target: Sm80,
@@ -88,15 +89,15 @@ pub unsafe fn cp_async<K: CopyKind, const PREFETCH: u32, H: CacheHint, T>(
 }
 
 #[instruction(
-    "cp.async{K:ca4=.ca|ca8=.ca|ca16=.ca|cg16=.cg}.shared.global{H:|.L2::cache_hint}\
-     {PREFETCH:0=|64=.L2::64B|128=.L2::128B|256=.L2::256B} [{to}], [{from}], {K:4|8|16|16}, \
-     {source_bytes}{H:|, {hint as b64}};",
+    "cp.async{K:ca4,ca8,ca16=.ca|cg16=.cg}.shared.global{H:|.L2::cache_hint}\
+     {PREFETCH:0=|64=.L2::64B|128=.L2::128B|256=.L2::256B} [{to}], [{from}], {K:ca4=4|ca8=8|ca16,cg16=16}, \
+     {source_bytes}{H:=|*=, {hint as b64}};",
     writes,
     sm = 80
 )]
 unsafe fn copy_some<K: CopyKind, const PREFETCH: u32, H: CacheHint, T>(
     to: Ptr<SharedCta, T>,
-    from: Ptr<Global, T>,
+    from: Ptr<GlobalMemory, T>,
     source_bytes: u32,
     hint: H,
 );
@@ -110,10 +111,11 @@ unsafe fn copy_some<K: CopyKind, const PREFETCH: u32, H: CacheHint, T>(
 /// `cp.async{.ca|.cg}.shared.global{.L2::cache_hint}{.L2::prefetch} [to], [from], size, source_bytes`.
 /// Needs sm_80.
 #[doc(alias = "cp.async")]
+#[isa_link]
 #[inline(always)]
 pub unsafe fn cp_async_src_size<K: CopyKind, const PREFETCH: u32, H: CacheHint, T>(
     to: Ptr<SharedCta, T>,
-    from: Ptr<Global, T>,
+    from: Ptr<GlobalMemory, T>,
     source_bytes: u32,
     hint: H,
 ) where
@@ -125,16 +127,16 @@ pub unsafe fn cp_async_src_size<K: CopyKind, const PREFETCH: u32, H: CacheHint, 
 }
 
 #[instruction(
-    "cp.async{K:ca4=.ca|ca8=.ca|ca16=.ca|cg16=.cg}.shared.global{H:|.L2::cache_hint}\
-     {PREFETCH:0=|64=.L2::64B|128=.L2::128B|256=.L2::256B} [{to}], [{from}], {K:4|8|16|16}, \
-     {ignore}{H:|, {hint as b64}};",
+    "cp.async{K:ca4,ca8,ca16=.ca|cg16=.cg}.shared.global{H:|.L2::cache_hint}\
+     {PREFETCH:0=|64=.L2::64B|128=.L2::128B|256=.L2::256B} [{to}], [{from}], {K:ca4=4|ca8=8|ca16,cg16=16}, \
+     {ignore}{H:=|*=, {hint as b64}};",
     writes,
     sm = 80,
     ptx = 7.5
 )]
 unsafe fn copy_unless<K: CopyKind, const PREFETCH: u32, H: CacheHint, T>(
     to: Ptr<SharedCta, T>,
-    from: Ptr<Global, T>,
+    from: Ptr<GlobalMemory, T>,
     ignore: bool,
     hint: H,
 );
@@ -148,10 +150,11 @@ unsafe fn copy_unless<K: CopyKind, const PREFETCH: u32, H: CacheHint, T>(
 /// `cp.async{.ca|.cg}.shared.global{.L2::cache_hint}{.L2::prefetch} [to], [from], size, ignore`.
 /// Needs sm_80 and PTX 7.5.
 #[doc(alias = "cp.async")]
+#[isa_link]
 #[inline(always)]
 pub unsafe fn cp_async_ignore_src<K: CopyKind, const PREFETCH: u32, H: CacheHint, T>(
     to: Ptr<SharedCta, T>,
-    from: Ptr<Global, T>,
+    from: Ptr<GlobalMemory, T>,
     ignore: bool,
     hint: H,
 ) where

@@ -4,10 +4,11 @@ use core::mem::MaybeUninit;
 
 use ptxkit_macros::instruction;
 
-use crate::arch::{Sm90, Target};
-use crate::raw::{SharedSpace, StoreSemantics};
-use crate::scope::{Cluster, Cta, Scope};
-use crate::space::{Ptr, SharedCluster, SharedCta};
+use crate::raw::SharedSpace;
+use crate::types::StoreSemantics;
+use crate::types::arch::{Sm90, Target};
+use crate::types::scope::{ClusterScope, Cta, Scope};
+use crate::types::space::{Ptr, SharedCluster, SharedCta};
 
 /// The eight bytes of shared memory that an mbarrier takes.
 ///
@@ -28,12 +29,14 @@ use crate::space::{Ptr, SharedCluster, SharedCta};
 #[derive(Debug)]
 pub struct Mbarrier(MaybeUninit<u64>);
 
-/// The scopes that an [`Mbarrier`] orders memory in: [`Cta`] and [`Cluster`].
-#[diagnostic::on_unimplemented(message = "an mbarrier's scope is `Cta` or `Cluster`, not `{Self}`")]
+/// The scopes that an [`Mbarrier`] orders memory in: [`Cta`] and [`ClusterScope`].
+#[diagnostic::on_unimplemented(
+    message = "an mbarrier's scope is `Cta` or `ClusterScope`, not `{Self}`"
+)]
 pub trait MbarrierScope: Scope {}
 
 impl MbarrierScope for Cta {}
-impl MbarrierScope for Cluster where for<'gate> Target: Sm90 {}
+impl MbarrierScope for ClusterScope where for<'gate> Target: Sm90 {}
 
 /// Where an [`Mbarrier`] is: in the caller's block, or anywhere in its cluster.
 pub trait MbarrierSpace: SharedSpace {
@@ -97,10 +100,10 @@ pub unsafe fn mbarrier_arrive_no_complete(barrier: Ptr<SharedCta, Mbarrier>, cou
 /// [The rules](Mbarrier#rules) hold.
 #[instruction(
     "mbarrier.arrive{O:.release|.relaxed}{S:.cta|.cluster}{A:.shared=.shared::cta|.shared::cluster}\
-     .b64 {A:{0 as b64}|_}, [{barrier}], {count};",
+     .b64 {A:.shared={0 as b64}|*=_}, [{barrier}], {count};",
     orders,
     sm = 90,
-    ptx = 8.6 if ".relaxed"
+    ptx = 8.6 if "O:.relaxed"
 )]
 pub unsafe fn mbarrier_arrive_scoped<O: StoreSemantics, S: MbarrierScope, A: MbarrierSpace>(
     barrier: Ptr<A, Mbarrier>,
@@ -114,10 +117,10 @@ pub unsafe fn mbarrier_arrive_scoped<O: StoreSemantics, S: MbarrierScope, A: Mba
 #[doc(alias = "barrier_arrive_tx")]
 #[instruction(
     "mbarrier.arrive.expect_tx{O:.release|.relaxed}{S:.cta|.cluster}\
-     {A:.shared=.shared::cta|.shared::cluster}.b64 {A:{0 as b64}|_}, [{barrier}], {bytes};",
+     {A:.shared=.shared::cta|.shared::cluster}.b64 {A:.shared={0 as b64}|*=_}, [{barrier}], {bytes};",
     orders,
     sm = 90,
-    ptx = 8.6 if ".relaxed"
+    ptx = 8.6 if "O:.relaxed"
 )]
 pub unsafe fn mbarrier_arrive_expect_tx<O: StoreSemantics, S: MbarrierScope, A: MbarrierSpace>(
     barrier: Ptr<A, Mbarrier>,
@@ -152,10 +155,10 @@ pub unsafe fn mbarrier_arrive_drop_no_complete(
 /// [The rules](Mbarrier#rules) hold.
 #[instruction(
     "mbarrier.arrive_drop{O:.release|.relaxed}{S:.cta|.cluster}\
-     {A:.shared=.shared::cta|.shared::cluster}.b64 {A:{0 as b64}|_}, [{barrier}], {count};",
+     {A:.shared=.shared::cta|.shared::cluster}.b64 {A:.shared={0 as b64}|*=_}, [{barrier}], {count};",
     orders,
     sm = 90,
-    ptx = 8.6 if ".relaxed"
+    ptx = 8.6 if "O:.relaxed"
 )]
 pub unsafe fn mbarrier_arrive_drop_scoped<O: StoreSemantics, S: MbarrierScope, A: MbarrierSpace>(
     barrier: Ptr<A, Mbarrier>,
@@ -168,10 +171,10 @@ pub unsafe fn mbarrier_arrive_drop_scoped<O: StoreSemantics, S: MbarrierScope, A
 /// [The rules](Mbarrier#rules) hold.
 #[instruction(
     "mbarrier.arrive_drop.expect_tx{O:.release|.relaxed}{S:.cta|.cluster}\
-     {A:.shared=.shared::cta|.shared::cluster}.b64 {A:{0 as b64}|_}, [{barrier}], {bytes};",
+     {A:.shared=.shared::cta|.shared::cluster}.b64 {A:.shared={0 as b64}|*=_}, [{barrier}], {bytes};",
     orders,
     sm = 90,
-    ptx = 8.6 if ".relaxed"
+    ptx = 8.6 if "O:.relaxed"
 )]
 pub unsafe fn mbarrier_arrive_drop_expect_tx<
     O: StoreSemantics,

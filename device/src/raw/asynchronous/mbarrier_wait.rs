@@ -3,9 +3,8 @@
 use ptxkit_macros::instruction;
 
 use super::{Mbarrier, MbarrierScope};
-use crate::raw::LoadSemantics;
-use crate::raw::support::{Modifier, tags};
-use crate::space::{Ptr, SharedCta};
+use crate::types::space::{Ptr, SharedCta};
+use crate::types::{LoadSemantics, Modifier, tags};
 
 /// How long a `try_wait` may suspend the thread: a `u32` of nanoseconds, or [`SystemLimit`].
 pub trait SuspendLimit: Modifier {}
@@ -44,7 +43,7 @@ pub unsafe fn mbarrier_test_wait_parity(barrier: Ptr<SharedCta, Mbarrier>, parit
      {state};",
     orders,
     sm = 90,
-    ptx = 8.6 if ".relaxed"
+    ptx = 8.6 if "O:.relaxed"
 )]
 pub unsafe fn mbarrier_test_wait_scoped<O: LoadSemantics, S: MbarrierScope>(
     barrier: Ptr<SharedCta, Mbarrier>,
@@ -60,7 +59,7 @@ pub unsafe fn mbarrier_test_wait_scoped<O: LoadSemantics, S: MbarrierScope>(
      [{barrier}], {parity};",
     orders,
     sm = 90,
-    ptx = 8.6 if ".relaxed"
+    ptx = 8.6 if "O:.relaxed"
 )]
 pub unsafe fn mbarrier_test_wait_parity_scoped<O: LoadSemantics, S: MbarrierScope>(
     barrier: Ptr<SharedCta, Mbarrier>,
@@ -108,7 +107,7 @@ pub unsafe fn mbarrier_try_wait_parity<L: SuspendLimit>(
      {state}{L:system=|.u32=, {limit}};",
     orders,
     sm = 90,
-    ptx = 8.6 if ".relaxed"
+    ptx = 8.6 if "O:.relaxed"
 )]
 pub unsafe fn mbarrier_try_wait_scoped<O: LoadSemantics, S: MbarrierScope, L: SuspendLimit>(
     barrier: Ptr<SharedCta, Mbarrier>,
@@ -125,7 +124,7 @@ pub unsafe fn mbarrier_try_wait_scoped<O: LoadSemantics, S: MbarrierScope, L: Su
      [{barrier}], {parity}{L:system=|.u32=, {limit}};",
     orders,
     sm = 90,
-    ptx = 8.6 if ".relaxed"
+    ptx = 8.6 if "O:.relaxed"
 )]
 pub unsafe fn mbarrier_try_wait_parity_scoped<O: LoadSemantics, S: MbarrierScope, L: SuspendLimit>(
     barrier: Ptr<SharedCta, Mbarrier>,

@@ -2,15 +2,13 @@
 
 use core::marker::PhantomData;
 
-use crate::math::{Bf16, F16};
-use crate::raw::support::Modifier;
-use crate::raw::{Add, And, Dec, Inc, Max, Min, Or, Xor};
+use crate::types::{And, Bf16, Dec, F16, Inc, Max, Min, Modifier, Or, Sum, Xor};
 
 /// An operation that a bulk reduction into global memory has for items of type `T`.
 ///
 /// | operation | types |
 /// |---|---|
-/// | `Add` | 32- and 64-bit integers, `f32`, `f64`, `F16`, `Bf16` |
+/// | `Sum` | 32- and 64-bit integers, `f32`, `f64`, `F16`, `Bf16` |
 /// | `Min`, `Max` | 32- and 64-bit integers, `F16`, `Bf16` |
 /// | `And`, `Or`, `Xor` | 32- and 64-bit integers |
 /// | `Inc`, `Dec` | `u32` |
@@ -26,7 +24,7 @@ pub trait BulkReduction<T: Modifier>: Modifier {
 pub trait TensorReduction<T: Modifier>: BulkReduction<T> {}
 
 /// An operation that a reduction into another block's shared memory has for items of type `T`: those
-/// of [`BulkReduction`] for 32-bit integers, and `Add` for 64-bit ones.
+/// of [`BulkReduction`] for 32-bit integers, and `Sum` for 64-bit ones.
 #[diagnostic::on_unimplemented(
     message = "a reduction into shared memory has no `{Self}` for `{T}`"
 )]
@@ -46,7 +44,7 @@ macro_rules! reductions {
 }
 
 reductions! {
-    [Add ".add"] {
+    [Sum ".add"] {
         u32 ".u32" TensorReduction ClusterReduction,
         i32 ".s32" TensorReduction ClusterReduction,
         u64 ".u64" TensorReduction ClusterReduction,

@@ -1,12 +1,12 @@
 //! `st.async` and `red.async`: one value sent to another block, with its bytes counted there.
 
-use ptxkit_macros::instruction;
+use ptxkit_macros::{instruction, isa_link};
 
 use super::reduction::Pair;
 use super::{ClusterReduction, Mbarrier};
-use crate::arch::{Sm90, Target};
-use crate::raw::support::Modifier;
-use crate::space::{Ptr, SharedCluster};
+use crate::types::Modifier;
+use crate::types::arch::{Sm90, Target};
+use crate::types::space::{Ptr, SharedCluster};
 
 /// A scalar of 4 or 8 bytes, which [`st_async`] sends.
 #[diagnostic::on_unimplemented(message = "`st.async` sends numbers of 4 or 8 bytes, not `{Self}`")]
@@ -48,7 +48,7 @@ pub unsafe fn st_async<T: AsyncWord>(
     writes,
     sm = 90,
     ptx = 8.1,
-    except = ".v4.b64"
+    except = "N:4 T:.b64"
 )]
 pub unsafe fn st_async_vector<T: AsyncWord, const N: usize>(
     to: Ptr<SharedCluster, [T; N]>,
@@ -80,6 +80,7 @@ unsafe fn reduce<F: Modifier>(
 /// `red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.op.type`. Needs sm_90
 /// and PTX 8.1.
 #[doc(alias = "red.async")]
+#[isa_link]
 #[inline(always)]
 pub unsafe fn red_async<Op: ClusterReduction<T>, T: Modifier>(
     to: Ptr<SharedCluster, T>,

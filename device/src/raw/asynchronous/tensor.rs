@@ -3,15 +3,15 @@
 use ptxkit_macros::instruction;
 
 use super::{Mbarrier, TensorDescriptor};
-use crate::cache::CacheHint;
-use crate::raw::support::Modifier;
-use crate::raw::{Add, And, Dec, Inc, Max, Min, Or, SharedSpace, Xor};
-use crate::space::{Generic, Ptr, SharedCluster, SharedCta};
+use crate::raw::SharedSpace;
+use crate::types::hints::CacheHint;
+use crate::types::space::{Generic, Ptr, SharedCluster, SharedCta};
+use crate::types::{And, Dec, Inc, Max, Min, Modifier, Or, Sum, Xor};
 
 /// An operation of [`cp_reduce_async_bulk_tensor`].
 pub trait TensorOperation: Modifier {}
 
-impl TensorOperation for Add {}
+impl TensorOperation for Sum {}
 impl TensorOperation for Min {}
 impl TensorOperation for Max {}
 impl TensorOperation for Inc {}
@@ -30,10 +30,10 @@ impl TensorOperation for Xor {}
 #[instruction(
     "cp.async.bulk.tensor{N:1=.1d|2=.2d|3=.3d|4=.4d|5=.5d}{A:.shared=.shared::cta|.shared::cluster}\
      .global.tile.mbarrier::complete_tx::bytes{H:|.L2::cache_hint} [{to}], [{map}, {corner}], \
-     [{barrier}]{H:|, {hint as b64}};",
+     [{barrier}]{H:=|*=, {hint as b64}};",
     writes,
     sm = 90,
-    ptx = 8.6 if ".shared::cta"
+    ptx = 8.6 if "A:.shared"
 )]
 pub unsafe fn cp_async_bulk_tensor<const N: usize, A: SharedSpace, H: CacheHint, T>(
     to: Ptr<A, T>,
@@ -51,7 +51,7 @@ pub unsafe fn cp_async_bulk_tensor<const N: usize, A: SharedSpace, H: CacheHint,
 #[instruction(
     "cp.async.bulk.tensor{N:1=.1d|2=.2d|3=.3d|4=.4d|5=.5d}.shared::cluster.global.tile\
      .mbarrier::complete_tx::bytes.multicast::cluster{H:|.L2::cache_hint} [{to}], \
-     [{map}, {corner}], [{barrier}], {blocks}{H:|, {hint as b64}};",
+     [{map}, {corner}], [{barrier}], {blocks}{H:=|*=, {hint as b64}};",
     writes,
     sm = 90
 )]
@@ -72,7 +72,7 @@ pub unsafe fn cp_async_bulk_tensor_multicast<const N: usize, H: CacheHint, T>(
 /// negative. The rest is as for [`cp_async_bulk_to_global`](super::cp_async_bulk_to_global).
 #[instruction(
     "cp.async.bulk.tensor{N:1=.1d|2=.2d|3=.3d|4=.4d|5=.5d}.global.shared::cta.tile.bulk_group\
-     {H:|.L2::cache_hint} [{map}, {corner}], [{from}]{H:|, {hint as b64}};",
+     {H:|.L2::cache_hint} [{map}, {corner}], [{from}]{H:=|*=, {hint as b64}};",
     writes,
     sm = 90
 )]
@@ -92,7 +92,7 @@ pub unsafe fn cp_async_bulk_tensor_to_global<const N: usize, H: CacheHint, T>(
 #[instruction(
     "cp.reduce.async.bulk.tensor{N:1=.1d|2=.2d|3=.3d|4=.4d|5=.5d}.global.shared::cta\
      {Op:.add|.min|.max|.inc|.dec|.and|.or|.xor}.tile.bulk_group{H:|.L2::cache_hint} \
-     [{map}, {corner}], [{from}]{H:|, {hint as b64}};",
+     [{map}, {corner}], [{from}]{H:=|*=, {hint as b64}};",
     writes,
     sm = 90
 )]
@@ -109,7 +109,7 @@ pub unsafe fn cp_reduce_async_bulk_tensor<const N: usize, Op: TensorOperation, H
 /// `map` and `corner` are as for [`cp_async_bulk_tensor`].
 #[instruction(
     "cp.async.bulk.prefetch.tensor{N:1=.1d|2=.2d|3=.3d|4=.4d|5=.5d}.L2.global.tile\
-     {H:|.L2::cache_hint} [{map}, {corner}]{H:|, {hint as b64}};",
+     {H:|.L2::cache_hint} [{map}, {corner}]{H:=|*=, {hint as b64}};",
     orders,
     sm = 90
 )]

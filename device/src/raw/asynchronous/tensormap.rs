@@ -3,8 +3,8 @@
 use ptxkit_macros::instruction;
 
 use crate::raw::Window;
-use crate::scope::Scope;
-use crate::space::{Generic, Global, Ptr, SharedCta};
+use crate::types::scope::Scope;
+use crate::types::space::{Generic, GlobalMemory, Ptr, SharedCta};
 
 /// The 128 opaque bytes of a tensor map, which the host encodes.
 ///
@@ -14,14 +14,14 @@ use crate::space::{Generic, Global, Ptr, SharedCta};
 /// and it must pass through [`fence_proxy_tensormap_release`] or [`tensormap_cp_fenceproxy`], and
 /// then through [`fence_proxy_tensormap_acquire`]. Dimension 0 is the innermost.
 #[doc(alias = "CUtensorMap")]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, crate::mem::Plain)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ptxkit_macros::Plain)]
 #[repr(C, align(128))]
 pub struct TensorDescriptor(pub [u8; 128]);
 
-/// Where a [`TensorDescriptor`] can be edited: [`Global`] or [`SharedCta`].
+/// Where a [`TensorDescriptor`] can be edited: [`GlobalMemory`] or [`SharedCta`].
 pub trait DescriptorSpace: Window {}
 
-impl DescriptorSpace for Global {}
+impl DescriptorSpace for GlobalMemory {}
 impl DescriptorSpace for SharedCta {}
 
 const fn check_dimension(dimension: u32) {
@@ -41,7 +41,7 @@ const fn check_dimension(dimension: u32) {
 )]
 pub unsafe fn tensormap_replace_global_address<A: DescriptorSpace, T>(
     map: Ptr<A, TensorDescriptor>,
-    start: Ptr<Global, T>,
+    start: Ptr<GlobalMemory, T>,
 );
 
 /// Sets the number of dimensions to `last_dimension + 1`.
@@ -213,7 +213,7 @@ pub unsafe fn tensormap_replace_fill_mode<A: DescriptorSpace, const MODE: u32>(
     ptx = 8.3
 )]
 pub unsafe fn tensormap_cp_fenceproxy<S: Scope>(
-    to: Ptr<Global, TensorDescriptor>,
+    to: Ptr<GlobalMemory, TensorDescriptor>,
     from: Ptr<SharedCta, TensorDescriptor>,
 );
 

@@ -2,10 +2,8 @@
 
 use core::marker::PhantomData;
 
-use crate::math::{Bf16, E4M3, E5M2, F16, Tf32};
-use crate::raw::V4;
-use crate::raw::support::{Modifier, tags};
-use crate::space::{Ptr, SharedCta};
+use crate::types::space::{Ptr, SharedCta};
+use crate::types::{Bf16, E4M3, E5M2, F16, Modifier, Tf32, V4, tags};
 
 /// Which axis of a matrix is contiguous in memory: [`KMajor`] or [`MnMajor`].
 pub trait Major: Modifier {}

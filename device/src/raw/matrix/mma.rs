@@ -2,12 +2,11 @@
 
 use core::num::Saturating;
 
-use ptxkit_macros::instruction;
+use ptxkit_macros::{instruction, isa_link};
 
 use super::{FactorItem, FactorRegisters, SumItem, SumRegisters};
-use crate::arch::{Sm75, Sm80, Sm89, Sm90, Target};
-use crate::math::{Bf16, E4M3, E5M2, F16, Tf32};
-use crate::raw::support::Modifier;
+use crate::types::arch::{Sm75, Sm80, Sm89, Sm90, Target};
+use crate::types::{Bf16, E4M3, E5M2, F16, Modifier, Tf32};
 
 /// Holds if [`mma_sync`] can add an `M` × `K` matrix of `A`, times a `K` × 8 one of `B`, to `Self`.
 #[diagnostic::on_unimplemented(
@@ -42,6 +41,7 @@ pub trait Mma<A: FactorItem<M, K>, B: FactorItem<8, K>, const M: usize, const K:
 /// mma.sync.aligned.mMn8kK.row.col{.satfinite}.D.A.B.D result, a, b, c;
 /// ```
 #[doc(alias = "mma.sync")]
+#[isa_link]
 #[inline(always)]
 pub unsafe fn mma_sync<D, A, B, const M: usize, const K: usize>(
     a: FactorRegisters<A, M, K>,
@@ -107,8 +107,8 @@ forms! {
 
 #[instruction(
     "mma.sync.aligned.m16n8k{K:8}.row.col{D:.f16|.f32}{A:.f16}{B:.f16}{D:.f16|.f32} \
-     {D:{0 as v2.b32}|{0 as v4.b32}}, {a as v2.b32}, {b as v1.b32}, \
-     {D:{c as v2.b32}|{c as v4.b32}};",
+     {D:.f16={0 as v2.b32}|.f32={0 as v4.b32}}, {a as v2.b32}, {b as v1.b32}, \
+     {D:.f16={c as v2.b32}|.f32={c as v4.b32}};",
     volatile,
     convergent,
     sm = 75
@@ -121,8 +121,8 @@ unsafe fn f16_k8<D: Modifier, A: Modifier, B: Modifier, const K: usize, X, Y, Z>
 
 #[instruction(
     "mma.sync.aligned.m16n8k{K:16}.row.col{D:.f16|.f32}{A:.f16}{B:.f16}{D:.f16|.f32} \
-     {D:{0 as v2.b32}|{0 as v4.b32}}, {a as v4.b32}, {b as v2.b32}, \
-     {D:{c as v2.b32}|{c as v4.b32}};",
+     {D:.f16={0 as v2.b32}|.f32={0 as v4.b32}}, {a as v4.b32}, {b as v2.b32}, \
+     {D:.f16={c as v2.b32}|.f32={c as v4.b32}};",
     volatile,
     convergent,
     sm = 80
@@ -213,14 +213,14 @@ unsafe fn integer_m16<D: Modifier, A: Modifier, B: Modifier, const K: usize, X, 
 
 #[instruction(
     "mma.sync.aligned.m16n8k{K:16|32}.row.col{D:.f16|.f32}{A:.e4m3|.e5m2}{B:.e4m3|.e5m2}\
-     {D:.f16|.f32} {D:{0 as v2.b32}|{0 as v4.b32}}, {a as vK/8.b32}, {b as vK/16.b32}, \
-     {D:{c as v2.b32}|{c as v4.b32}};",
+     {D:.f16|.f32} {D:.f16={0 as v2.b32}|.f32={0 as v4.b32}}, {a as vK/8.b32}, {b as vK/16.b32}, \
+     {D:.f16={c as v2.b32}|.f32={c as v4.b32}};",
     volatile,
     convergent,
     sm = 89,
     ptx = 8.4,
-    ptx = 8.7 if "k16",
-    ptx = 8.7 if ".f16"
+    ptx = 8.7 if "K:16",
+    ptx = 8.7 if "D:.f16"
 )]
 unsafe fn fp8<D: Modifier, A: Modifier, B: Modifier, const K: usize, X, Y, Z>(
     a: X,

@@ -5,9 +5,8 @@
 
 use ptxkit_macros::instruction;
 
-use crate::raw::V4;
-use crate::raw::support::{Modifier, tags};
-use crate::space::{Ptr, SharedCta};
+use crate::types::space::{Ptr, SharedCta};
+use crate::types::{Modifier, V4, tags};
 
 /// Whether [`ldmatrix`] or [`stmatrix`] transposes: [`Trans`] or [`NoTrans`].
 pub trait Transposition: Modifier {}

@@ -2,9 +2,7 @@
 
 use core::num::Saturating;
 
-use crate::math::{Bf16, E4M3, E5M2, F16, Tf32};
-use crate::mem::Plain;
-use crate::raw::support::Modifier;
+use crate::types::{Bf16, E4M3, E5M2, F16, Modifier, Plain, Tf32};
 
 impl Modifier for Saturating<i32> {
     const SPELLINGS: &'static [&'static str] = &[".satfinite.s32"];

@@ -2,14 +2,11 @@
 
 use core::num::Saturating;
 
-use ptxkit_macros::instruction;
+use ptxkit_macros::{instruction, isa_link};
 
 use super::{B1, SumItem, SumRegisters, WgmmaA, WgmmaB};
-use crate::arch::{Sm90a, Target};
-use crate::math::{Bf16, E4M3, E5M2, F16, Tf32};
-use crate::matrix::layout;
-use crate::mem::Plain;
-use crate::raw::support::Modifier;
+use crate::types::arch::{Sm90a, Target};
+use crate::types::{Bf16, E4M3, E5M2, F16, Modifier, Plain, Tf32};
 
 /// Orders earlier accesses to registers before the [`wgmma_mma_async`]s that follow.
 ///
@@ -52,13 +49,13 @@ pub fn wgmma_pin<R: Plain>(mut registers: R) -> R {
             "only up to 128 whole registers can be pinned"
         );
     }
-    // SAFETY: just checked.
-    let words: &mut [u32] = unsafe { layout::items_mut(&mut registers) };
-    layout::unrolled(
-        words.len(),
-        #[inline(always)]
-        |index| pin_word(&mut words[index]),
-    );
+    let words = (&raw mut registers).cast::<u32>();
+    crate::unroll!(for index in 0..128 {
+        if index < size_of::<R>() / 4 {
+            // SAFETY: the value is whole, aligned words with no padding, and this is one of them.
+            pin_word(unsafe { &mut *words.add(index) });
+        }
+    });
     registers
 }
 
@@ -130,6 +127,7 @@ pub trait Wgmma<A, B>: Modifier {
 /// wgmma.mma_async.sync.aligned.m64nNkK{.satfinite}.D.A.B d, a, b, scale_d{, scales{, transposes}};
 /// ```
 #[doc(alias("wgmma", "wgmma.mma_async"))]
+#[isa_link]
 #[inline(always)]
 pub unsafe fn wgmma_mma_async<D: Wgmma<A, B> + SumItem<16, N>, A, B, const N: usize>(
     d: &mut SumRegisters<D, 16, N>,
@@ -181,9 +179,9 @@ forms! {
 
 #[instruction(
     "wgmma.mma_async.sync.aligned.m64n{N:8|16|32|64|96|128|192|256}\
-     k16{D:.f16|.f32}{A:.f16}{B:.f16} {D:{d as vN/4.b32}|{d as vN/2.b32}}, \
+     k16{D:.f16|.f32}{A:.f16}{B:.f16} {D:.f16={d as vN/4.b32}|.f32={d as vN/2.b32}}, \
      {X:shared={a as b64}|registers={a as v4.b32}}, {b as b64}, {scale_d}, \
-     {X.SCALE}, {Y.SCALE}{X:, {X.TRANSPOSE}|}, {Y.TRANSPOSE};",
+     {X.SCALE}, {Y.SCALE}{X:shared=, {X.TRANSPOSE}|*=}, {Y.TRANSPOSE};",
     orders,
     convergent,
     sm = 90a
@@ -201,7 +199,7 @@ unsafe fn f16<D: SumItem<16, N>, A: Modifier, B: Modifier, const N: usize, X, Y>
     "wgmma.mma_async.sync.aligned.m64n{N:8|16|32|64|96|128|192|256}\
      k16{D:.f32}{A:.bf16}{B:.bf16} {d as vN/2.b32}, \
      {X:shared={a as b64}|registers={a as v4.b32}}, {b as b64}, {scale_d}, \
-     {X.SCALE}, {Y.SCALE}{X:, {X.TRANSPOSE}|}, {Y.TRANSPOSE};",
+     {X.SCALE}, {Y.SCALE}{X:shared=, {X.TRANSPOSE}|*=}, {Y.TRANSPOSE};",
     orders,
     convergent,
     sm = 90a
@@ -235,7 +233,7 @@ unsafe fn tf32<D: SumItem<16, N>, A: Modifier, B: Modifier, const N: usize, X, Y
 
 #[instruction(
     "wgmma.mma_async.sync.aligned.m64n{N:8|16|32|64|96|128|192|256}\
-     k32{D:.f16|.f32}{A:.e4m3|.e5m2}{B:.e4m3|.e5m2} {D:{d as vN/4.b32}|{d as vN/2.b32}}, \
+     k32{D:.f16|.f32}{A:.e4m3|.e5m2}{B:.e4m3|.e5m2} {D:.f16={d as vN/4.b32}|.f32={d as vN/2.b32}}, \
      {X:shared={a as b64}|registers={a as v4.b32}}, {b as b64}, {scale_d}, \
      {X.SCALE}, {Y.SCALE};",
     orders,
@@ -258,7 +256,8 @@ unsafe fn fp8<D: SumItem<16, N>, A: Modifier, B: Modifier, const N: usize, X, Y>
     orders,
     convergent,
     sm = 90a,
-    ptx = 8.4 if ".s8 .u8"
+    ptx = 8.4 if "A:.s8 B:.u8",
+    ptx = 8.4 if "A:.u8 B:.s8"
 )]
 unsafe fn integer<D: SumItem<16, N>, A: Modifier, B: Modifier, const N: usize, X, Y>(
     d: &mut D::Registers,
