@@ -28,8 +28,8 @@ pub fn exclusive_scan(
 ) {
     let (warp, tiles) = (block.warp(), LookBack::new(state));
     let (claimed, of_warps) = (shared!(u32), shared!([u32; 32]));
-    // SAFETY: a barrier parts each write of shared memory from the other threads' accesses, and each
-    // tile is claimed once.
+    // SAFETY: a barrier stands between each write of shared memory and other threads' accesses to it,
+    // and each tile is claimed once.
     unsafe {
         wait_for_previous_kernel();
         if block.rank() == 0 {
@@ -43,7 +43,7 @@ pub fn exclusive_scan(
 
         let tile = claimed.read();
         let start = tile as usize * TILE;
-        let items: [u32; ITEMS] = load_tile(block, WarpStriped::<RUN>, input.split_at(start).1, 0);
+        let items: [u32; ITEMS] = load_tile(block, WarpStriped::<RUN>, input.subslice(start..), 0);
         let of_warp = warp.reduce(items.into_iter().fold(0, u32::wrapping_add), Sum);
         if warp.is_leader() {
             of_warps.at(block.warp_index()).write(of_warp);
@@ -54,12 +54,13 @@ pub fn exclusive_scan(
             let slot = of_warps.at(block.rank());
             let own = if block.rank() < block.warp_count() { slot.read() } else { 0 };
             let before_tile = tiles.prefix(warp, tile, warp.reduce(own, Sum), 0, Sum);
-            slot.write(warp.exclusive_scan(own, before_tile, Sum));
+            let in_lower_warps = warp.scan(own, Sum).exclusive.unwrap_or(0);
+            slot.write(before_tile.wrapping_add(in_lower_warps));
         }
         block.sync();
 
         let sums = scan_warp(warp, items, of_warps.at(block.warp_index()).read());
-        write_tile(block, WarpStriped::<RUN>, output.split_at(start).1, sums);
+        write_tile(block, WarpStriped::<RUN>, output.subslice(start..), sums);
     }
 }
 
@@ -69,7 +70,7 @@ fn scan_warp(warp: Warp, mut items: [u32; ITEMS], mut before: u32) -> [u32; ITEM
     unroll!(for round in 0..ITEMS / RUN {
         let run = &mut items[round * RUN..][..RUN];
         let own = run.iter().copied().fold(0, u32::wrapping_add);
-        let mut sum = warp.inclusive_scan(own, Sum).wrapping_add(before);
+        let mut sum = warp.scan(own, Sum).inclusive.wrapping_add(before);
         before = warp.shuffle(sum, 31);
         for item in run.iter_mut().rev() {
             sum = sum.wrapping_sub(*item);
@@ -85,7 +86,8 @@ ptxkit::if_sm!(90 {
         /// 4 MiB: a tile that comes much earlier is evicted before its turn.
         const AHEAD: usize = 1 << 20;
 
-        if let Some(later) = input.get_slice(tile as usize * TILE + AHEAD, TILE) {
+        let start = tile as usize * TILE + AHEAD;
+        if let Some(later) = input.get_subslice(start..start + TILE) {
             // SAFETY: the items are aligned, and in global memory.
             unsafe { ptxkit::pipeline::bulk::prefetch(later.align_to_packed().1.as_slice()) };
         }

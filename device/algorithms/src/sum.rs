@@ -49,7 +49,7 @@ pub fn sum_parts<T: Plain + Shuffle + Default>(
     let mut sum = head.get(block.global_index()).unwrap_or_default();
     for tile in block.tiles::<TILE>(aligned.len()) {
         let items: [T; ITEMS] =
-            load_tile(block, Striped::<4>, aligned.split_at(tile.start).1, T::default());
+            load_tile(block, Striped::<4>, aligned.subslice(tile.start..), T::default());
         sum = Sum.combine(sum, add_up(items));
     }
     // SAFETY: this is the only use of the memory.

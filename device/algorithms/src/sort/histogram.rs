@@ -50,7 +50,7 @@ pub fn sort_histogram(
     let (head, aligned) = keys.split_at(keys.align_to_packed().0.len());
     head.get(block.global_index()).into_iter().for_each(count);
     for tile in block.tiles::<HISTOGRAM_TILE>(aligned.len()) {
-        match aligned.get_slice(tile.start, HISTOGRAM_TILE) {
+        match aligned.get_subslice(tile.start..tile.start + HISTOGRAM_TILE) {
             Some(whole) => {
                 let keys: [u32; ITEMS] = load_tile(block, Striped::<4>, whole, 0);
                 unroll!(for index in 0..ITEMS {

@@ -59,7 +59,7 @@ pub fn top_k(
     let first = part * part_len;
     let len = if part + 1 == parts { row_len - first } else { part_len };
     let start = row * row_len as usize + first as usize;
-    let items = input.slice(start, len);
+    let items = input.subslice(start..start + len as usize);
     let (kept, candidates) = block.dynamic_shared::<Score>().split_at(survivors(k));
     let memory = Memory::new(kept);
     // SAFETY: the launch's promise. The ranks are distinct, so each result is written once.
@@ -68,7 +68,10 @@ pub fn top_k(
         let candidates = sift(block, items, k, candidates, &memory);
         let best = memory.shortlist(block, candidates, k, true);
         let output = (row * parts as usize + part as usize) * k as usize;
-        let (values, indices) = (values.slice(output, k), indices.slice(output, k));
+        let (values, indices) = (
+            values.subslice(output..output + k as usize),
+            indices.subslice(output..output + k as usize),
+        );
         share(block, best.scores.len(), |place| {
             let score = best.scores.get_unchecked(place).read();
             let rank = best.rank_of(score);

@@ -171,7 +171,7 @@ impl Memory {
 
                 let [bin, len] = self.cut.read();
                 let (least, most) = (least.max(binning.bounds(bin).0), binning.bounds(bin).1);
-                let room = self.survivors.get_slice(0, len);
+                let room = self.survivors.get_subslice(..len);
                 // Scores above the bounds all fall into the first bin.
                 let are_spread = bounds.1 == Score::MAX && len <= CROWD * (bin + 1);
                 if let Some(scores) = room.filter(|_| is_last_round || are_spread) {

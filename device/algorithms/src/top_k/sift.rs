@@ -119,7 +119,7 @@ pub unsafe fn sift(
                 (start, waiting, least) = (start + tile_len, every_item, bar.saturating_add(1));
                 continue;
             }
-            let best = memory.shortlist(block, room.slice(0, filled.read()), k, false);
+            let best = memory.shortlist(block, room.subslice(..filled.read()), k, false);
             share(block, best.scores.len(), |place| {
                 let (value, index) = item_of(best.scores.get_unchecked(place).read());
                 room.get_unchecked(place).write(Candidate::new(value, index));
@@ -131,7 +131,7 @@ pub unsafe fn sift(
             block.sync();
         }
     }
-    room.slice(0, reserved.load(Relaxed))
+    room.subslice(..reserved.load(Relaxed))
 }
 
 /// A bit for each index that passes.

@@ -22,7 +22,7 @@ pub fn compact(
     let warp = block.warp();
     let first = block.index().x as usize * TILE + block.warp_index() as usize * 32 * ROUNDS;
     let place = |round: usize| round * 32 + lane::id() as usize;
-    let items = match input.get_slice(first, 32 * ROUNDS) {
+    let items = match input.get_subslice(first..first + 32 * ROUNDS) {
         Some(whole) => unroll!(for round in 0..ROUNDS {
             whole.at(place(round))
         }),
@@ -36,7 +36,9 @@ pub fn compact(
     let counts = block.scan(if warp.is_leader() { in_warp } else { 0 }, Sum);
     let start = block.once(|| count.fetch_add(counts.total as usize, Relaxed));
 
-    let (own, mut next) = (kept.slice(start + (counts.inclusive - in_warp) as usize, in_warp), 0);
+    let own_start = start + (counts.inclusive - in_warp) as usize;
+    let own = kept.subslice(own_start..own_start + in_warp as usize);
+    let mut next = 0;
     unroll!(for round in 0..ROUNDS {
         if items[round] < limit {
             let slot = next + (keepers[round] & lane::mask_lt()).len();

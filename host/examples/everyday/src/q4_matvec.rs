@@ -33,15 +33,15 @@ pub fn q4_matvec(
         return;
     }
     // With one length, one check serves a row of both.
-    let weight_scales = weight_scales.slice(0, weights.len());
+    let weight_scales = weight_scales.subslice(..weights.len());
     // Past the last row a warp repeats it, which keeps branches out of the loop.
     let (last_start, mut next) = ((output.len() - 1) * groups, first_row * groups);
     let rows = unroll!(for _ in 0..ROWS {
         let start = next.min(last_start);
         next += groups;
-        (weights.slice(start, groups), weight_scales.slice(start, groups))
+        (weights.subslice(start..start + groups), weight_scales.subslice(start..start + groups))
     });
-    let (vector_scales, mut sums) = (vector_scales.slice(0, groups), [0.0; ROWS]);
+    let (vector_scales, mut sums) = (vector_scales.subslice(..groups), [0.0; ROWS]);
 
     let mut group = lane::id() as usize;
     while group < groups {

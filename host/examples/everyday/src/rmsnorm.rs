@@ -16,7 +16,7 @@ pub fn rmsnorm<T: Float, const N: usize>(
     output: Global<[T]>,
 ) {
     let (len, start) = (weights.len(), block.index().x as usize * weights.len());
-    let (input, output) = (input.slice(start, len), output.slice(start, len));
+    let (input, output) = (input.subslice(start..start + len), output.subslice(start..start + len));
     let scale_for = |squares: f32| {
         math::fast::rsqrt(math::fast::div(block.reduce(squares, Sum), len as f32) + epsilon)
     };

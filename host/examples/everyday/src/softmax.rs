@@ -44,7 +44,7 @@ impl Partial {
 #[kernel(min_blocks = 4)]
 pub fn softmax(block: Block<THREADS>, input: ReadOnly<[f32]>, len: usize, output: Global<[f32]>) {
     let start = block.index().x as usize * len;
-    let (input, output) = (input.slice(start, len), output.slice(start, len));
+    let (input, output) = (input.subslice(start..start + len), output.subslice(start..start + len));
 
     // A row that does not start and end at multiples of 16 bytes goes item by item.
     let (Some(input), Some(output)) = (input.packed(), output.packed()) else {

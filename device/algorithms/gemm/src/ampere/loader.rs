@@ -1,12 +1,12 @@
 //! One thread's share of the copies of a factor: a chunk from each of eight rows.
 
-use ptxkit::cache::NoPolicy;
+use ptxkit::cache::{EvictNormal, Hints, NoPolicy, Prefetch128};
 use ptxkit::math::Bf16;
-use ptxkit::pipeline::copy::Hinted;
+use ptxkit::pipeline::copy;
 use ptxkit::prelude::*;
 use ptxkit::unroll;
 
-use super::{CHUNK, DEPTH, Rows, chunk};
+use super::{CHUNK, DEPTH, Rows};
 
 /// A stage's copies start in this many shares, between other work.
 pub const SHARES: usize = 3;
@@ -17,7 +17,7 @@ const PASS: usize = 128 / CHUNKS_ACROSS as usize;
 const COPIES: usize = 128 / PASS;
 
 /// Has L2 fetch a whole line at the first copy from it.
-const COPY: Hinted<128> = Hinted(NoPolicy);
+const HINTS: Hints<EvictNormal, NoPolicy, Prefetch128> = Hints::new().prefetch(Prefetch128);
 
 #[derive(Clone, Copy)]
 pub struct Loader<'a> {
@@ -58,8 +58,9 @@ impl<'a> Loader<'a> {
         unroll!(for pass in 0..COPIES {
             let (row, first) = (self.rows[pass], (k + self.place[1]) as usize);
             let from = if first < row.len() { &row[first..] } else { &row[..0] };
+            let to = to.part::<PASS>(pass as u32).packed_at(self.place);
             // SAFETY: the caller's promise.
-            unsafe { COPY.start_partial(chunk(to.part::<PASS>(pass as u32), self.place), from) };
+            unsafe { copy::start_partial_with(to, from, HINTS) };
         });
     }
 
@@ -71,10 +72,12 @@ impl<'a> Loader<'a> {
     pub unsafe fn start(&self, to: Shared<Rows<128>>, k: u32, share: usize) {
         unroll!(for pass in 0..COPIES {
             if pass * SHARES / COPIES == share {
-                // SAFETY: the caller's promise.
+                let to = to.part::<PASS>(pass as u32).packed_at(self.place);
+                // SAFETY: the caller promises that the row has this chunk, and that it is aligned.
                 unsafe {
-                    let from = self.rows[pass].as_ptr().add(self.place[1] as usize).add(k as usize);
-                    COPY.start(chunk(to.part::<PASS>(pass as u32), self.place), &*from.cast());
+                    let own = self.rows[pass].get_unchecked(self.place[1] as usize..);
+                    let items = own.get_unchecked(k as usize..).get_unchecked(..CHUNK as usize);
+                    copy::start_with(to, &Packed::slice_of(items).unwrap_unchecked()[0], HINTS);
                 }
             }
         });

@@ -13,7 +13,6 @@ mod product;
 mod store;
 
 use ptxkit::math::Bf16;
-use ptxkit::mem::Packed;
 use ptxkit::prelude::*;
 use ptxkit::tensor::{Swizzle128, Tile};
 
@@ -35,15 +34,6 @@ const CHUNK: u32 = 8;
 type Rows<const COUNT: usize> = Tile<[[Bf16; DEPTH as usize]; COUNT], Swizzle128>;
 /// A block's rows of A, and of B.
 type Stage = [Rows<128>; 2];
-
-#[inline(always)]
-fn chunk<const COUNT: usize>(
-    tile: Shared<Rows<COUNT>>,
-    position: [u32; 2],
-) -> Shared<Packed<Bf16>> {
-    // SAFETY: it is the same 16 bytes.
-    unsafe { Shared::from_ptr(tile.chunk(position).as_ptr().cast()) }
-}
 
 /// C = A × Bᵀ. It needs a block for each tile of `order`, with [`SHARED_BYTES`].
 ///

@@ -70,7 +70,7 @@ pub unsafe fn run(block: Block<128>, [a, b]: [Loader<'_>; 2], k: u32, part: [u32
             b.start_ragged(stages.at(number).at(1), slice * DEPTH);
             copy::commit();
         }
-        copy::wait::<{ STAGES - 2 }>();
+        copy::wait_for_all_but::<{ STAGES - 2 }>();
         block.sync();
 
         let (mut index, mut reading, mut filling) = (0, stages.at(0), stages.at(STAGES - 1));
@@ -79,7 +79,7 @@ pub unsafe fn run(block: Block<128>, [a, b]: [Loader<'_>; 2], k: u32, part: [u32
             unroll!(for step in 0..STEPS {
                 if step == STEPS - 1 {
                     copy::commit();
-                    copy::wait::<{ STAGES - 2 }>();
+                    copy::wait_for_all_but::<{ STAGES - 2 }>();
                     block.sync();
                     index = if index == STAGES - 1 { 0 } else { index + 1 };
                     (filling, reading) = (reading, stages.get_unchecked(index));

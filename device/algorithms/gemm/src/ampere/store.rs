@@ -5,7 +5,7 @@ use ptxkit::prelude::*;
 use ptxkit::unroll;
 
 use super::product::Sums;
-use super::{CHUNK, Rows, chunk};
+use super::{CHUNK, Rows};
 
 /// # Safety
 /// The outbox and the 64 × 64 of C from `[top, left]` on are this warp's alone. C lies inside `c`,
@@ -36,8 +36,9 @@ pub unsafe fn run(
         warp.sync();
         if columns_left >= CHUNK {
             for row in rows {
-                let whole = Global::from_ptr(c.get_unchecked(index(row)).as_ptr().cast());
-                whole.write(chunk(outbox, [row, column]).read());
+                let items = c.get_subslice(index(row)..index(row) + CHUNK as usize);
+                let whole = items.and_then(Global::packed).unwrap_unchecked().at(0);
+                whole.write(outbox.packed_at([row, column]).read());
             }
         } else {
             for (row, item) in rows.flat_map(|row| (0..columns_left).map(move |item| (row, item))) {

@@ -38,7 +38,7 @@ impl Store {
     pub unsafe fn send(self, [top, left]: [i32; 2], results: &Results, quarter: usize) {
         let (warp, tile) = (self.warp, self.outbox.at(quarter % 2));
         // The copy before the last one read this tile.
-        bulk::wait_read::<1>();
+        bulk::wait_read_for_all_but::<1>();
         warp.sync();
         // SAFETY: that copy is over, and the fence and the barrier come before the next.
         unsafe {
@@ -57,6 +57,6 @@ impl Store {
     /// Keeps the outbox until the copies have read it.
     #[inline(always)]
     pub fn finish(self) {
-        bulk::wait_read::<0>();
+        bulk::wait_read_for_all_but::<0>();
     }
 }

@@ -106,7 +106,7 @@ pub unsafe fn reverse_blocks(input: *mut u32, out: *mut u32, len: usize) {
     let (block, tile) = (block(), block().dynamic_shared::<u32>());
     let (index, rank) = (block.global_index(), block.rank() as usize);
     let count = len.saturating_sub(index - rank).min(THREADS as usize);
-    // SAFETY: each thread writes its own items, and the barrier parts the writes from the reads.
+    // SAFETY: each thread writes its own items, and the barrier orders the writes before the reads.
     unsafe {
         if rank < count {
             tile.at(rank).write(buffer(input, len).at(index).read());
@@ -196,7 +196,7 @@ pub unsafe fn copy_and_discard(input: *mut u32, out: *mut u32, len: usize, start
         }
         block.sync();
         if block.rank() == 0 {
-            let scratch = out.slice(start, end - start);
+            let scratch = out.subslice(start..end);
             discard_memory(scratch.as_ptr().get(), scratch.len() * size_of::<u32>());
         }
     }

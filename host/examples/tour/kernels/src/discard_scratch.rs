@@ -17,7 +17,8 @@ pub const TILE: usize = (SIDE * SIDE) as usize;
 #[kernel]
 pub fn transpose_tiles(block: Block<SIDE>, data: Global<[f32]>, scratch: Global<[f32]>) {
     let start = block.index().x as usize * TILE;
-    let (data, scratch) = (data.slice(start, TILE), scratch.slice(start, TILE));
+    let (data, scratch) =
+        (data.subslice(start..start + TILE), scratch.subslice(start..start + TILE));
     let me = block.rank();
 
     for row in 0..SIDE {
@@ -33,7 +34,7 @@ pub fn transpose_tiles(block: Block<SIDE>, data: Global<[f32]>, scratch: Global<
     // A discard counts as a write, so the others must have finished reading.
     block.sync();
     // Only whole lines of 128 bytes are dropped. A row is four of them, if the buffer is aligned.
-    let row = scratch.slice(me * SIDE, SIDE);
+    let row = scratch.subslice(me * SIDE..(me + 1) * SIDE);
     // SAFETY: each thread discards a row of its own, and nothing reads it afterwards.
     unsafe { discard_memory(row.as_ptr().get(), row.len() * size_of::<f32>()) };
 }
