@@ -1,6 +1,7 @@
 //! From a warp's addresses to the regions that they are in.
 
-use super::{Checked, Executor};
+use super::executor::Executor;
+use super::flow::Checked;
 use crate::decode::{Address, AddressSpace};
 use crate::finding::Coordinates;
 use crate::lanes::{self, Lanes, Mask};
@@ -120,6 +121,20 @@ impl Window {
 }
 
 impl Executor<'_> {
+    /// A phrase for a place in global or shared memory.
+    pub fn describe(&self, home: Home, offset: usize) -> String {
+        match home {
+            Home::Shared { variable, .. } => {
+                let shared = &self.grid.shared;
+                shared.describe(shared.variables[variable].address as i32 + offset as i32)
+            }
+            Home::Global { slot } | Home::ReadOnly { slot } => {
+                self.device.memory.describe(self.device.memory.address(slot) + offset as u64)
+            }
+            Home::Local => format!("offset {offset} of the thread's local memory"),
+        }
+    }
+
     #[inline]
     pub fn addresses(&mut self, address: &Address, lanes: Mask) -> Lanes {
         self.require_defined(address.base, lanes, "forms an address");

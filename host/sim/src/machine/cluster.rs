@@ -1,19 +1,12 @@
-//! A resident cluster: its blocks, their shared memory and their warps.
+//! A resident cluster: its blocks and their warps.
 
-use std::collections::BTreeMap;
-
-use super::barrier::{ClusterBarrier, NamedBarrier};
-use super::grid::Grid;
-use super::mbarrier::Mbarrier;
-use super::tracking::HistoryKey;
-use super::transfer::Underway;
+use super::barrier::ClusterBarrier;
+use super::block::Block;
+use super::grid::{Grid, HistoryKey};
+use super::point::{Point, Strand};
 use super::warp::Warp;
-use super::{Checked, Point, Strand};
-use crate::finding::Coordinates;
-use crate::lanes;
 use crate::memory::Region;
-use crate::race::{BlockOrder, Clock, Epoch, ThreadId, Timeline, WarpId};
-use crate::{Finding, FindingKind};
+use crate::race::{Timeline, WarpId};
 
 pub struct Cluster {
     pub serial: u32,
@@ -26,38 +19,6 @@ pub struct Cluster {
     pub barrier: ClusterBarrier,
     /// Warps that a barrier has released, for the scheduler to queue.
     pub woken: Vec<usize>,
-}
-
-#[derive(Default)]
-pub struct Block {
-    pub live_warps: usize,
-    /// One region for each shared variable.
-    pub shared: Vec<Region>,
-    /// Those at which some warp has arrived, by their number.
-    pub barriers: BTreeMap<u32, NamedBarrier>,
-    pub order: BlockOrder,
-    /// What the threads that have exited knew.
-    pub exited_view: Clock,
-    pub last_exit: (ThreadId, Point),
-    /// The most cluster barriers that any of its warps has passed.
-    pub cluster_waits: u64,
-    /// The last weak access to its shared memory by each warp of the other blocks.
-    pub visits: BTreeMap<WarpId, Visit>,
-    /// The live ones, by their variable and their offset in it.
-    pub mbarriers: BTreeMap<(usize, usize), Mbarrier>,
-    /// What other blocks had done when they arrived at a phase that this block has waited for. Even
-    /// where the scopes are too narrow to publish their writes, their reads are over.
-    pub released_from_afar: Clock,
-    pub underway: Vec<Underway>,
-    /// Those that have used `wgmma`, and any before them.
-    pub warpgroups: Vec<crate::isa::Warpgroup>,
-}
-
-pub struct Visit {
-    pub epoch: Epoch,
-    pub point: Point,
-    /// How often the visitor had arrived at the cluster barrier.
-    pub cluster_arrivals: u64,
 }
 
 impl Cluster {
@@ -99,14 +60,6 @@ impl Cluster {
         self.blocks.iter().all(|block| block.live_warps == 0)
     }
 
-    /// Follows up the exit of a warp's last lane.
-    pub fn finish_warp(&mut self, index: usize, grid: &mut Grid) -> Checked {
-        let rank = self.warps[index].rank;
-        self.blocks[rank].live_warps -= 1;
-        self.excuse_from_barriers(index, grid);
-        if self.blocks[rank].live_warps == 0 { self.check_visits(rank, grid) } else { Ok(()) }
-    }
-
     pub fn retire(self, grid: &mut Grid) {
         grid.topology.retire(self.serial, self.timeline.exported);
         let blocks = grid.shape.cluster_blocks;
@@ -119,34 +72,5 @@ impl Cluster {
         }
         grid.resident_bytes -= self.warps.iter().map(Warp::bytes).sum::<u64>();
         grid.resident_bytes -= u64::from(blocks) * Self::shared_bytes(grid);
-    }
-
-    /// A visit that came before the block's exit only by luck is as wrong as one after it.
-    fn check_visits(&self, rank: usize, grid: &Grid) -> Checked {
-        let block = &self.blocks[rank];
-        block.check_underway(grid)?;
-        let visits = block.visits.values().chain(block.unawaited_arrivals());
-        for visit in visits.filter(|visit| visit.cluster_arrivals >= block.cluster_waits) {
-            let unordered = visit.epoch.lanes & !block.exited_view.knows(visit.epoch);
-            if unordered != 0 {
-                let visitor = visit.epoch.warp.thread(lanes::first(unordered));
-                return Err(block.exited_too_soon(grid, visitor, visit.point).into());
-            }
-        }
-        Ok(())
-    }
-}
-
-impl Block {
-    pub fn exited_too_soon(&self, grid: &Grid, visitor: ThreadId, point: Point) -> Finding {
-        let (last, exit) = self.last_exit;
-        let owner = Coordinates(grid.thread(last).block);
-        let message = format!("block {owner} can exit while another block uses its shared memory");
-        Finding::new(FindingKind::AbsentBlock, message)
-            .at(grid.site(point, visitor, "uses that memory here"))
-            .at(grid.site(exit, last, "is the last of its block, and exits here"))
-            .help(
-                "end the kernel with a cluster barrier, so that every block outlives its visitors",
-            )
     }
 }

@@ -1,36 +1,19 @@
 //! Runs one warp for one turn, and gives operations their view of the machine.
 
-use super::cluster::{Block, Cluster};
+use super::block::Block;
+use super::cluster::Cluster;
+use super::device::Device;
+use super::flow::{Checked, Flow, Pause};
+use super::frames::Frame;
 use super::grid::Grid;
-use super::stack::Frame;
+use super::point::{Point, Strand};
+use super::registers::Poisons;
 use super::warp::Warp;
-use super::{Checked, Device, Point, Poisons, Strand};
-use crate::decode::{Destination, Guard, Instruction, Pc, Program, Source};
+use crate::decode::{Destination, Guard, Instruction, Program, Source};
 use crate::lanes::{self, Lanes, Mask};
 use crate::poison::{OriginId, Poison};
 use crate::race::{Epoch, Timeline};
 use crate::{Finding, FindingKind};
-
-/// Where the lanes that ran an operation go next.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Flow {
-    Next,
-    Jump(Pc),
-    /// The operation has put them somewhere itself, or they wait, or they have exited.
-    Left,
-}
-
-pub type Step = Checked<Flow>;
-
-/// Why a warp's turn ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Pause {
-    /// None of its lanes can run.
-    Blocked,
-    OutOfTime,
-    /// It went round a loop that looks for news, and there was none.
-    Spinning,
-}
 
 pub struct Executor<'a> {
     pub program: &'a Program,
@@ -152,15 +135,6 @@ impl<'a> Executor<'a> {
             self.frame = *self.grid.frames.get(point.frame);
         }
         self.point = point;
-    }
-
-    pub fn exit(&mut self, lanes: Mask) -> Checked {
-        let block = &mut self.blocks[self.warp.rank];
-        self.warp.order.gather(lanes, &mut block.exited_view);
-        block.last_exit = (self.warp.id.thread(lanes::first(lanes)), self.point);
-        self.warp.live &= !lanes;
-        self.grid.changes += 1;
-        self.retry_meetings()
     }
 
     /// The accesses of `lanes` so far.

@@ -5,14 +5,29 @@
 
 use std::rc::Rc;
 
-use super::cluster::Visit;
+use super::flow::Checked;
 use super::grid::Grid;
-use super::{Checked, Point};
+use super::point::Point;
 use crate::race::{Epoch, Released, ThreadId, Witnesses};
 use crate::{Finding, FindingKind};
 
 /// The counts stay below this.
 pub const LIMIT: u64 = 1 << 20;
+
+/// A use of one block's shared memory by a warp of another.
+pub struct Visit {
+    pub epoch: Epoch,
+    pub point: Point,
+    /// How often the visitor had arrived at the cluster barrier.
+    pub cluster_arrivals: u64,
+}
+
+/// A live barrier's block in the cluster, and its variable and offset there.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct BarrierPlace {
+    pub rank: usize,
+    pub key: (usize, usize),
+}
 
 #[derive(Default)]
 pub struct Phase {

@@ -4,31 +4,13 @@ use std::any::{Any, TypeId};
 
 use smallvec::SmallVec;
 
-use super::{Checked, Executor, Flow, Point, Step, Strand};
+use super::executor::Executor;
+use super::flow::{Checked, Flow, Step};
+use super::point::{Point, Strand};
+use super::waiting::{Meeting, Waiter};
 use crate::isa::Operation;
 use crate::lanes::{self, Mask};
 use crate::{Finding, FindingKind};
-
-#[derive(Clone, Copy)]
-pub struct Meeting {
-    /// Tells apart the forms of one type of operation that do not meet each other.
-    pub variant: u32,
-    /// The member mask; absent if the whole warp must come.
-    pub members: Option<Mask>,
-    pub is_aligned: bool,
-}
-
-pub struct Waiter {
-    pub strand: Strand,
-    pub meeting: Meeting,
-    operation: TypeId,
-}
-
-impl Waiter {
-    fn key(&self) -> (TypeId, u32, Option<Mask>) {
-        (self.operation, self.meeting.variant, self.meeting.members)
-    }
-}
 
 impl<'a> Executor<'a> {
     /// Makes `lanes` wait until every live member has come, and then has the operation complete.
@@ -75,8 +57,17 @@ impl<'a> Executor<'a> {
         operation.downcast_ref().expect("only operations of one type meet")
     }
 
+    pub fn exit(&mut self, lanes: Mask) -> Checked {
+        let block = &mut self.blocks[self.warp.rank];
+        self.warp.order.gather(lanes, &mut block.exited_view);
+        block.last_exit = (self.warp.id.thread(lanes::first(lanes)), self.point);
+        self.warp.live &= !lanes;
+        self.grid.changes += 1;
+        self.retry_meetings()
+    }
+
     /// Completes the meetings that waited only for lanes that have now exited.
-    pub fn retry_meetings(&mut self) -> Checked {
+    fn retry_meetings(&mut self) -> Checked {
         let mut index = 0;
         while index < self.warp.waiters.len() {
             index = if self.try_meeting(index)? { 0 } else { index + 1 };

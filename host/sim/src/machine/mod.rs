@@ -2,14 +2,29 @@
 //!
 //! Every thread has a program counter of its own. Lanes of a warp that are at the same one form a
 //! strand and run together, but only for speed: nothing is ordered by it.
+//!
+//! The files build on each other in four steps, and none imports from a later one:
+//!
+//! 1. The state, from `point` and `grid` through `block` and `warp` to `cluster`.
+//! 2. `executor`, which runs one warp.
+//! 3. What instructions ask of it, such as `access`, `meeting`, `transfer` and `signalling`.
+//! 4. `scheduler`, which gives the warps their turns, with `arriving` and `stall`.
 
 mod access;
+mod arriving;
 mod barrier;
+mod block;
 mod cluster;
+mod conflict;
+mod device;
 mod executor;
+mod flow;
+mod frames;
+mod geometry;
 mod grid;
 mod mbarrier;
 mod meeting;
+mod point;
 mod registers;
 mod scheduler;
 mod signalling;
@@ -18,34 +33,19 @@ mod stack;
 mod stall;
 mod tracking;
 mod transfer;
+mod waiting;
 mod warp;
 
 pub use access::{Batch, Footprint, Home};
 pub use barrier::{Arrival, BarrierMode, Target, Votes};
-pub use executor::{Executor, Flow, Step};
+pub use device::Device;
+pub use executor::Executor;
+pub use flow::{Checked, Flow, Step};
 pub use mbarrier::Change;
-pub use meeting::Meeting;
+pub use point::{Point, Strand};
 pub use registers::Poisons;
 pub use scheduler::run;
 pub use span::Span;
 pub use tracking::Semantics;
 pub use transfer::{AsyncRead, Engine, Transfer};
-pub use warp::{Point, Strand};
-
-use crate::Finding;
-use crate::memory::GlobalMemory;
-use crate::poison::Origins;
-
-/// Work that stops at the kernel's first fault.
-pub type Checked<T = ()> = Result<T, Box<Finding>>;
-
-/// What lasts from one launch to the next.
-#[derive(Default)]
-pub struct Device {
-    pub memory: GlobalMemory,
-    pub origins: Origins,
-    pub output: String,
-    pub launches: u64,
-    /// Of all earlier launches, so that the clocks never go back.
-    pub steps: u64,
-}
+pub use waiting::Meeting;

@@ -6,10 +6,12 @@
 use std::sync::Arc;
 
 use super::cluster::Cluster;
-use super::executor::Pause;
+use super::device::Device;
+use super::executor::Executor;
+use super::flow::{Checked, Pause};
 use super::grid::Grid;
+use super::point::Point;
 use super::stall::{self, Stall, Watchdog};
-use super::{Checked, Device, Executor, Point};
 use crate::decode::Program;
 use crate::launch::volume;
 use crate::{Error, Finding, FindingKind, Launch, Run, Settings, limits};

@@ -1,52 +1,23 @@
 //! What threads do at an mbarrier, and what that orders.
 
-use std::collections::VecDeque;
-use std::rc::Rc;
-
 use super::access::Home;
-use super::cluster::{Block, Visit};
-use super::grid::Grid;
-use super::mbarrier::{Change, LIMIT, Mbarrier};
+use super::block::Block;
+use super::executor::Executor;
+use super::flow::Checked;
+use super::mbarrier::{BarrierPlace, Change, LIMIT, Mbarrier, Visit};
 use super::span::Span;
-use super::{Checked, Executor, Point, Semantics};
+use super::tracking::Semantics;
+use super::waiting::Waits;
 use crate::decode::AddressSpace;
 use crate::lanes::{self, Mask};
 use crate::poison::Poison;
-use crate::race::{Completion, Effect, Ordering, Witnesses};
+use crate::race::{Completion, Effect, Ordering};
 use crate::{Finding, FindingKind};
 
 /// What a live barrier's bytes hold, so that a write over them shows.
 const LIVE: u64 = u64::from_le_bytes(*b"mbarrier");
 /// An acquiring fence reaches back over this many relaxed waits.
 const RELAXED_WAITS: usize = 64;
-
-/// A live barrier's block in the cluster, and its variable and offset there.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct BarrierPlace {
-    pub rank: usize,
-    key: (usize, usize),
-}
-
-/// A warp's waits that still matter.
-#[derive(Default)]
-pub struct Waits {
-    /// Those whose last try failed.
-    failed: Vec<(Mask, BarrierPlace, Point)>,
-    relaxed: VecDeque<(Mask, Rc<Witnesses>)>,
-}
-
-impl Waits {
-    /// The lanes that are waiting at each barrier of their block, and where.
-    pub fn awaited<'a>(
-        &'a self,
-        block: &'a Block,
-    ) -> impl Iterator<Item = (Mask, &'a Mbarrier, Point)> {
-        let failed = self.failed.iter();
-        failed.filter_map(|(lanes, place, point)| {
-            Some((*lanes, block.mbarriers.get(&place.key)?, *point))
-        })
-    }
-}
 
 impl Executor<'_> {
     fn misused(&self, message: &str, lane: usize, help: &str) -> Box<Finding> {
@@ -243,24 +214,4 @@ impl Executor<'_> {
             }
         }
     }
-}
-
-impl Block {
-    /// The arrivals from other blocks whose phase this block has not waited for.
-    pub(super) fn unawaited_arrivals(&self) -> impl Iterator<Item = &Visit> {
-        let phases = self.mbarriers.values().flat_map(|it| [&it.previous, &it.current]);
-        phases.filter(|phase| !phase.witnesses.is_seen()).filter_map(|phase| phase.visit.as_ref())
-    }
-}
-
-/// The finding for a launch that cannot end because some phase has the wrong bytes.
-pub fn wrong_bytes(clusters: &[&super::cluster::Cluster], grid: &Grid) -> Option<Finding> {
-    let mut warps =
-        clusters.iter().flat_map(|it| it.warps.iter().map(|warp| (warp, &it.blocks[warp.rank])));
-    warps.find_map(|(warp, block)| {
-        warp.waits.awaited(block).find_map(|(lanes, barrier, point)| {
-            let lane = lanes::each(lanes & warp.live).next()?;
-            barrier.wrong_bytes((warp.id.thread(lane), point), grid)
-        })
-    })
 }

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::access::{Home, Request};
-use super::{Batch, Checked, Executor, Footprint};
+use super::access::{Batch, Footprint, Home, Request};
+use super::executor::Executor;
+use super::flow::Checked;
 use crate::decode::AddressSpace;
 use crate::race::Effect;
 
@@ -38,19 +39,5 @@ impl Executor<'_> {
         let request = Request { space, address, lane, footprint: Footprint { bytes, effect } };
         let place = self.check(request, align)?;
         Ok(Span { home: place.home, start: place.offset as usize, len: bytes as usize })
-    }
-
-    /// A phrase for a place in global or shared memory.
-    pub fn describe(&self, home: Home, offset: usize) -> String {
-        match home {
-            Home::Shared { variable, .. } => {
-                let shared = &self.grid.shared;
-                shared.describe(shared.variables[variable].address as i32 + offset as i32)
-            }
-            Home::Global { slot } | Home::ReadOnly { slot } => {
-                self.device.memory.describe(self.device.memory.address(slot) + offset as u64)
-            }
-            Home::Local => format!("offset {offset} of the thread's local memory"),
-        }
     }
 }

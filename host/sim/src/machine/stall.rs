@@ -2,11 +2,13 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::cluster::{Block, Cluster};
-use super::executor::Pause;
+use super::barrier::Target;
+use super::block::Block;
+use super::cluster::Cluster;
+use super::flow::Pause;
 use super::grid::Grid;
+use super::point::{Point, Strand};
 use super::warp::Warp;
-use super::{Point, Strand, Target, signalling};
 use crate::lanes;
 use crate::race::ThreadId;
 use crate::{Finding, FindingKind};
@@ -90,7 +92,7 @@ struct Party {
 
 pub fn report(stall: Stall, clusters: &[&Cluster], started: u32, grid: &Grid) -> Finding {
     if stall == Stall::Spinning
-        && let Some(finding) = signalling::wrong_bytes(clusters, grid)
+        && let Some(finding) = wrong_bytes(clusters, grid)
     {
         return finding;
     }
@@ -201,4 +203,16 @@ fn activities(warp: &Warp, block: &Block) -> Vec<(Strand, u8, String)> {
         activities.extend(arrival.strands.iter().map(|&strand| (strand, 3, action.clone())));
     }
     activities
+}
+
+/// The finding for a launch that cannot end because some phase has the wrong bytes.
+fn wrong_bytes(clusters: &[&Cluster], grid: &Grid) -> Option<Finding> {
+    let mut warps =
+        clusters.iter().flat_map(|it| it.warps.iter().map(|warp| (warp, &it.blocks[warp.rank])));
+    warps.find_map(|(warp, block)| {
+        warp.waits.awaited(block).find_map(|(lanes, barrier, point)| {
+            let lane = lanes::each(lanes & warp.live).next()?;
+            barrier.wrong_bytes((warp.id.thread(lane), point), grid)
+        })
+    })
 }

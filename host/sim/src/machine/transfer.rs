@@ -3,35 +3,25 @@
 //! The bytes move at once. What stays behind is a claim on them, which lasts for each thread until
 //! it is ordered after a wait that showed the operation complete.
 
-use std::cell::RefCell;
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::access::Home;
-use super::cluster::Block;
-use super::grid::Grid;
+use super::access::{Batch, Home};
+use super::block::{Block, Underway};
+use super::executor::Executor;
+use super::flow::Checked;
+use super::grid::{Claims, HistoryKey};
 use super::span::Span;
-use super::tracking::HistoryKey;
-use super::warp::Warp;
-use super::{Batch, Checked, Executor, Point};
-use crate::finding::Coordinates;
 use crate::lanes::{self, Mask};
 use crate::race::{
-    Access, Clock, Completion, Conflict, Effect, Fenced, Flight, Flights, Hazard, Kind, Observer,
-    Proxy, Queue, Stamp, Stamps, ThreadId, Time, Topology, Witnesses,
+    Access, Clock, Completion, Conflict, Effect, Fenced, Flight, Hazard, Kind, Observer, Proxy,
+    Stamp, ThreadId, Time, Topology, Witnesses,
 };
 use crate::{Finding, FindingKind};
 
 /// How many asynchronous reads or reductions of one piece of memory are remembered.
 const SHARED_READERS: usize = 32;
 const GLOBAL_READERS: usize = 4;
-
-/// What asynchronous operations have left on one region.
-#[derive(Default)]
-pub struct Claims {
-    flights: Flights,
-    stamps: Stamps,
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Engine {
@@ -54,28 +44,6 @@ pub struct Transfer {
 /// A read of shared memory by the tensor cores. Clones stand for the same read.
 #[derive(Clone, Default)]
 pub struct AsyncRead(Rc<Witnesses>);
-
-/// An operation on a block's shared memory, which must be over when the block exits.
-pub struct Underway {
-    completion: Completion,
-    effect: Effect,
-    thread: ThreadId,
-    point: Point,
-}
-
-/// Each lane's groups of `cp.async` copies, and of bulk copies.
-#[derive(Default)]
-pub struct Queues([Vec<Rc<RefCell<Queue>>>; 2]);
-
-impl Warp {
-    pub fn queue(&mut self, is_bulk: bool, lane: usize) -> &Rc<RefCell<Queue>> {
-        let queues = &mut self.queues.0[usize::from(is_bulk)];
-        if queues.is_empty() {
-            queues.extend((0..32).map(|lane| Rc::new(Queue::new(self.id.thread(lane)).into())));
-        }
-        &queues[lane]
-    }
-}
 
 pub(super) fn observer<'a>(
     thread: ThreadId,
@@ -332,31 +300,5 @@ impl Executor<'_> {
         self.finding(FindingKind::InFlight, message, lane, &format!("{ours}s here"))
             .at(self.grid.site(self.grid.point_of(flight.site), flight.thread, &start))
             .help(help)
-    }
-}
-
-impl Block {
-    /// Another block may get this one's shared memory as soon as it has exited.
-    pub(super) fn check_underway(&self, grid: &Grid) -> Checked {
-        let Some(copy) = self.underway.iter().find(|it| !it.completion.is_seen(it.effect)) else {
-            return Ok(());
-        };
-        let (last, exit) = self.last_exit;
-        let (owner, noun) = (Coordinates(grid.thread(last).block), copy.effect.noun());
-        let message =
-            format!("block {owner} exits while a copy may still {noun} its shared memory");
-        let help = match copy.completion {
-            Completion::Event(_) => {
-                "wait for the copy's phase; for a copy to another block, end with a cluster barrier"
-            }
-            Completion::Queued { .. } => {
-                "commit the copy, and end with `cp.async.bulk.wait_group.read 0`"
-            }
-        };
-        Err(Finding::new(FindingKind::InFlight, message)
-            .at(grid.site(copy.point, copy.thread, "starts the copy here"))
-            .at(grid.site(exit, last, "is the last of its block, and exits here"))
-            .help(help)
-            .into())
     }
 }

@@ -1,44 +1,21 @@
 //! The state of one warp, and the choice among its strands.
 
+use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::hash::{Hash, Hasher};
+use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use super::Arrival;
-use super::meeting::Waiter;
+use super::barrier::Arrival;
+use super::frames::Frame;
+use super::point::{Point, Strand};
 use super::registers::Registers;
-use super::signalling::Waits;
-use super::stack::{Frame, FrameId};
-use super::transfer::Queues;
+use super::waiting::{Queues, Waiter, Waits};
 use crate::decode::Pc;
 use crate::lanes::{Lanes, Mask};
 use crate::memory::{LOCAL_PIECE, Region};
-use crate::race::{WarpId, WarpOrder};
-
-/// An instruction, with the chain of calls that led to it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Point {
-    pub pc: Pc,
-    pub frame: FrameId,
-}
-
-impl Point {
-    pub fn at(self, pc: Pc) -> Self {
-        Self { pc, ..self }
-    }
-
-    pub fn next(self) -> Self {
-        self.at(self.pc + 1)
-    }
-}
-
-/// Lanes at one point.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Strand {
-    pub lanes: Mask,
-    pub point: Point,
-}
+use crate::race::{Queue, WarpId, WarpOrder};
 
 pub struct Warp {
     pub id: WarpId,
@@ -140,6 +117,14 @@ impl Warp {
         let others = self.ready.iter().map(|strand| strand.point);
         let ahead = others.filter(|other| other.frame == point.frame && other.pc > point.pc);
         ahead.map(|other| other.pc).min().unwrap_or(Pc::MAX)
+    }
+
+    pub fn queue(&mut self, is_bulk: bool, lane: usize) -> &Rc<RefCell<Queue>> {
+        let queues = &mut self.queues.0[usize::from(is_bulk)];
+        if queues.is_empty() {
+            queues.extend((0..32).map(|lane| Rc::new(Queue::new(self.id.thread(lane)).into())));
+        }
+        &queues[lane]
     }
 
     /// A digest of all that decides what the warp does next, apart from memory.
