@@ -1,9 +1,8 @@
-//! `bar`, `barrier` and `barrier.cluster`. The lanes of a warp meet here, and the warp then
-//! arrives as a whole.
+//! `bar` and `barrier`. The lanes of a warp meet here, and the warp then arrives as a whole.
 
 use smallvec::SmallVec;
 
-use super::{Family, Operation};
+use super::{Family, Operation, collectives};
 use crate::decode::{Decoded, Decoder, Destination, Source};
 use crate::lanes::{self, Mask};
 use crate::machine::{
@@ -15,7 +14,7 @@ use crate::{Finding, FindingKind};
 pub const OPCODES: Family = &[
     ("bar", |decoder| decode(decoder, true)),
     ("barrier", |decoder| decode(decoder, false)),
-    ("barrier.cluster", decode_cluster),
+    ("bar.warp", collectives::decode_warp_barrier),
 ];
 
 const BARRIERS: u64 = 16;
@@ -49,20 +48,6 @@ fn decode(decoder: &mut Decoder, is_always_aligned: bool) -> Decoded {
     };
     let id = decoder.source(id, Scalar::B32)?;
     decoder.emit(BlockBarrier { mode, id, threads, reduction, is_aligned })
-}
-
-fn decode_cluster(decoder: &mut Decoder) -> Decoded {
-    let is_aligned = decoder.take("aligned");
-    let target = if decoder.require_any(&["arrive", "wait"])? == "arrive" {
-        Target::ClusterArrive {
-            releases: decoder.take_any(&["release", "relaxed"]) != Some("relaxed"),
-        }
-    } else {
-        decoder.take("acquire");
-        Target::ClusterWait
-    };
-    decoder.operands::<0>()?;
-    decoder.emit(ClusterBarrier { target, is_aligned })
 }
 
 struct BlockBarrier {
@@ -147,30 +132,6 @@ impl Operation for BlockBarrier {
         }
         executor.warp.arrival =
             Some(Arrival { target, strands: strands.into(), votes, result_slots });
-        Ok(Flow::Left)
-    }
-}
-
-struct ClusterBarrier {
-    target: Target,
-    is_aligned: bool,
-}
-
-impl Operation for ClusterBarrier {
-    fn execute(&self, executor: &mut Executor, lanes: Mask) -> Step {
-        let variant = (self.target == Target::ClusterWait).into();
-        executor.meet(self, lanes, Meeting { variant, members: None, is_aligned: self.is_aligned })
-    }
-
-    fn complete(&self, executor: &mut Executor, strands: &[Strand]) -> Step {
-        // The warp arrives once, and releases if any of its lanes asks to.
-        let mut targets = strands.iter().map(|strand| executor.visit::<Self>(strand).target);
-        let target = targets
-            .find(|&it| it == Target::ClusterArrive { releases: true })
-            .unwrap_or(self.target);
-        let (strands, votes) = (strands.into(), Votes::default());
-        executor.warp.arrival =
-            Some(Arrival { target, strands, votes, result_slots: SmallVec::new() });
         Ok(Flow::Left)
     }
 }

@@ -1,30 +1,28 @@
-//! The instructions. Each family is one file, which decodes its opcodes and gives their meaning;
-//! a new family needs only its entry in [`FAMILIES`].
+//! The instructions. Each family is one module, named as in the device crate and the checks, which
+//! decodes its opcodes and gives their meaning. A new family needs only its entry in [`FAMILIES`].
 
-mod address;
-mod arithmetic;
 mod asynchronous;
-mod atomic;
+mod atomics;
 mod barrier;
-mod builtin;
-mod collective;
+mod cache;
+mod cluster;
+mod collectives;
 mod control;
 mod discard;
 mod fence;
-mod hint;
-mod load_store;
 mod matrix;
+mod memory;
 mod moves;
-mod narrow;
-mod printf;
-mod propagation;
-mod special;
+mod numbers;
+mod registers;
+mod shuffle;
+mod vote;
 
 use std::any::Any;
 
 pub use matrix::Warpgroup;
 pub use moves::{FrameAddress, Negate};
-pub use special::{ReadSpecial, Special};
+pub use registers::{ReadSpecial, Special};
 
 use crate::decode::{Decoded, Decoder};
 use crate::lanes::Mask;
@@ -52,18 +50,21 @@ type Decode = fn(&mut Decoder) -> Decoded;
 type Family = &'static [(&'static str, Decode)];
 
 const FAMILIES: &[Family] = &[
-    address::OPCODES,
     asynchronous::OPCODES,
-    atomic::OPCODES,
+    atomics::OPCODES,
     barrier::OPCODES,
-    collective::OPCODES,
+    cache::OPCODES,
+    cluster::OPCODES,
+    collectives::OPCODES,
     control::OPCODES,
     discard::OPCODES,
     fence::OPCODES,
-    hint::OPCODES,
-    load_store::OPCODES,
     matrix::OPCODES,
+    memory::OPCODES,
+    memory::address::OPCODES,
     moves::OPCODES,
+    shuffle::OPCODES,
+    vote::OPCODES,
 ];
 
 /// The decoder with the longest match, and the modifiers after that match. What no family claims
@@ -73,5 +74,14 @@ pub fn lookup(opcode: &str) -> (&str, Decode) {
         let rest = opcode.strip_prefix(start)?;
         (rest.is_empty() || rest.starts_with('.')).then_some((rest, decode))
     });
-    matches.min_by_key(|(rest, _)| rest.len()).unwrap_or((opcode, arithmetic::decode))
+    matches.min_by_key(|(rest, _)| rest.len()).unwrap_or((opcode, numbers::decode))
+}
+
+/// An instruction whose effect a simulation cannot show.
+struct Nothing;
+
+impl Operation for Nothing {
+    fn execute(&self, _: &mut Executor, _: Mask) -> Step {
+        Ok(Flow::Next)
+    }
 }

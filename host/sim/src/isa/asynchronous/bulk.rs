@@ -7,7 +7,7 @@ use super::{counted, word};
 use crate::FindingKind;
 use crate::decode::{Address, AddressSpace, Decoded, Decoder, Source};
 use crate::isa::Operation;
-use crate::isa::atomic::Rule;
+use crate::isa::atomics::Rule;
 use crate::lanes::{self, Mask};
 use crate::machine::{Checked, Engine, Executor, Flow, Home, Span, Step};
 use crate::race::{Effect, Kind};

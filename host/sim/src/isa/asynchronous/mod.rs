@@ -5,7 +5,6 @@
 mod bulk;
 mod group;
 mod mbarrier;
-mod registers;
 mod remote;
 mod route;
 mod small;
@@ -50,14 +49,13 @@ pub const OPCODES: Family = &[
     ("prefetch.tensormap", tensor_map::decode_prefetch),
     ("prefetch.param.tensormap", tensor_map::decode_prefetch),
     ("prefetch.const.tensormap", tensor_map::decode_prefetch),
-    ("setmaxnreg", registers::decode),
 ];
 
 const COMPLETE_TX: &str = "mbarrier::complete_tx::bytes";
 
 /// The operands less a cache policy, of which there must be `count`.
 fn counted<'a>(decoder: &mut Decoder<'a>, count: usize) -> Decoded<&'a [Operand]> {
-    super::load_store::operands_before_policy(decoder, count)
+    super::memory::operands_before_policy(decoder, count)
 }
 
 /// One lane's 32-bit operand, which must be defined.

@@ -4,7 +4,7 @@ use super::COMPLETE_TX;
 use super::route::{self, Inbox, OPERATIONS};
 use crate::decode::{Decoded, Decoder, Source};
 use crate::isa::Operation;
-use crate::isa::atomic::Rule;
+use crate::isa::atomics::Rule;
 use crate::lanes::{self, Mask};
 use crate::machine::{Engine, Executor, Flow, Step};
 use crate::memory::Region;

@@ -4,7 +4,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{COMPLETE_TX, word};
 use crate::decode::{Address, AddressSpace, Decoded, Decoder, Source};
-use crate::isa::atomic::Rule;
+use crate::isa::atomics::Rule;
 use crate::lanes;
 use crate::machine::{Checked, Engine, Executor, Home, Span, Transfer};
 use crate::memory::{Region, SharedAddress};

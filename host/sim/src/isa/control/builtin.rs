@@ -1,7 +1,8 @@
 //! The functions that the driver supplies: `vprintf` and `__assertfail`.
 
-use super::{Operation, printf};
+use super::printf;
 use crate::decode::{Decoded, Decoder, Slot};
+use crate::isa::Operation;
 use crate::lanes::{self, Mask};
 use crate::machine::{Checked, Executor, Flow, Step};
 use crate::poison::Poison;

@@ -4,8 +4,8 @@
 //! are. Running those bodies would report a race with each ordinary access to a neighbour. A call is
 //! therefore the narrow access that it stands for.
 
-use super::Operation;
 use crate::decode::{AddressSpace, Decoded, Decoder, Slot};
+use crate::isa::Operation;
 use crate::lanes::{self, Mask, low_bits};
 use crate::machine::{Executor, Flow, Semantics, Step};
 use crate::race::{Effect, Ordering, Scope};

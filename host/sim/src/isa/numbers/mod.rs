@@ -1,10 +1,13 @@
-//! Everything that maps registers to registers, by way of `ptxkit-alu`.
+//! Everything that maps registers to registers, by way of `ptxkit-alu`. That includes the family
+//! `bits`, whose meaning is in the file of that name there.
+
+mod propagation;
 
 use ptxkit_alu::Type;
 use smallvec::SmallVec;
 
+use self::propagation::Rule;
 use super::Operation;
-use super::propagation::Rule;
 use crate::decode::{Decoded, Decoder, Destination, Source};
 use crate::lanes::{Lanes, Mask};
 use crate::machine::{Executor, Flow, Poisons, Step};

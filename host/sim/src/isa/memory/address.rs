@@ -1,19 +1,14 @@
 //! Conversions and questions about addresses: `cvta`, `isspacep`, `mapa` and `getctarank`.
 
-use super::{Family, Operation};
 use crate::decode::{AddressSpace, Decoded, Decoder, Destination, Source};
+use crate::isa::{Family, Operation};
 use crate::lanes::{self, Mask, low_bits};
 use crate::machine::{Executor, Flow, Poisons, Step};
 use crate::memory::{LOCAL_WINDOW, Owner, SHARED_WINDOW, SharedAddress, is_in_window};
 use crate::poison::Poison;
 use crate::syntax::Scalar;
 
-pub const OPCODES: Family = &[
-    ("cvta", decode_cvta),
-    ("isspacep", decode_isspacep),
-    ("mapa", decode_mapa),
-    ("getctarank", decode_getctarank),
-];
+pub const OPCODES: Family = &[("cvta", decode_cvta), ("isspacep", decode_isspacep)];
 
 #[derive(Clone, Copy)]
 enum Function {
@@ -83,14 +78,14 @@ fn decode_isspacep(decoder: &mut Decoder) -> Decoded {
     emit(decoder, Function::IsIn, space, [Scalar::PRED, Scalar::B64])
 }
 
-fn decode_mapa(decoder: &mut Decoder) -> Decoded {
+pub fn decode_mapa(decoder: &mut Decoder) -> Decoded {
     let (space, width) = (take_cluster_space(decoder), take_width(decoder)?);
     let [_, _, rank] = decoder.operands()?;
     let rank = decoder.source(rank, Scalar::B32)?;
     emit(decoder, Function::MapToRank(rank), space, [width; 2])
 }
 
-fn decode_getctarank(decoder: &mut Decoder) -> Decoded {
+pub fn decode_getctarank(decoder: &mut Decoder) -> Decoded {
     let (space, width) = (take_cluster_space(decoder), take_width(decoder)?);
     decoder.operands::<2>()?;
     emit(decoder, Function::Rank, space, [Scalar::B32, width])

@@ -1,8 +1,16 @@
-//! Branches, calls, returns and traps.
+//! What steers a thread: branches, calls, returns, traps, `elect`, `nanosleep`, `setmaxnreg` and
+//! `griddepcontrol`.
+
+mod builtin;
+mod printf;
+mod setmaxnreg;
+mod timing;
 
 use std::sync::Arc;
 
-use super::{Family, Operation, builtin};
+use super::atomics::narrow;
+use super::collectives::{self, Form};
+use super::{Family, Operation};
 use crate::FindingKind;
 use crate::decode::{Decoded, Decoder, Pc, Slot, Source};
 use crate::lanes::{self, Mask};
@@ -18,6 +26,13 @@ pub const OPCODES: Family = &[
     ("exit", |decoder| decode_end(decoder, End::Exit)),
     ("trap", |decoder| decode_end(decoder, End::Trap)),
     ("brkpt", |decoder| decode_end(decoder, End::Trap)),
+    ("elect", |decoder| collectives::emit(decoder, Form::Elect, Scalar::B32, &[])),
+    ("nanosleep.u32", timing::decode_sleep),
+    ("pmevent", timing::decode_event),
+    // Launches never overlap here, so there is nothing to wait for or to start early.
+    ("griddepcontrol.wait", timing::decode_nothing),
+    ("griddepcontrol.launch_dependents", timing::decode_nothing),
+    ("setmaxnreg", setmaxnreg::decode),
 ];
 
 fn decode_branch(decoder: &mut Decoder) -> Decoded {
@@ -65,8 +80,8 @@ fn decode_call(decoder: &mut Decoder) -> Decoded {
                 decoder.malformed(format!("`{name}` takes {wanted} arguments, not {given}"))
             );
         }
-        Some((_, function)) if function.name.starts_with(super::narrow::PREFIX) => {
-            return super::narrow::decode(decoder, &function.name, &arguments, &results);
+        Some((_, function)) if function.name.starts_with(narrow::PREFIX) => {
+            return narrow::decode(decoder, &function.name, &arguments, &results);
         }
         Some((_, function)) if function.body.is_none() => {
             return builtin::decode(decoder, &function.name, arguments, &results);

@@ -6,7 +6,7 @@
 
 use ptxkit_alu::{Operation, Type};
 
-use super::arithmetic::MOST_SOURCES;
+use super::MOST_SOURCES;
 use crate::decode::Source;
 use crate::lanes::{self, Lanes, Mask};
 use crate::machine::{Executor, Poisons};

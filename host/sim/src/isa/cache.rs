@@ -1,6 +1,6 @@
-//! Instructions that change only how fast a kernel runs.
+//! Prefetches and cache policies, which change only how fast a kernel runs.
 
-use super::{Family, Operation};
+use super::{Family, Nothing, Operation};
 use crate::decode::{Address, Decoded, Decoder, Destination};
 use crate::lanes::Mask;
 use crate::machine::{Executor, Flow, Semantics, Step};
@@ -8,30 +8,14 @@ use crate::race::Effect;
 use crate::syntax::Scalar;
 
 pub const OPCODES: Family = &[
-    ("nanosleep.u32", decode_sleep),
     ("prefetch", decode_prefetch),
     ("prefetchu", decode_prefetch),
     ("applypriority", decode_priority),
     ("createpolicy", decode_policy),
-    ("pmevent", decode_event),
-    // Launches never overlap here, so there is nothing to wait for or to start early.
-    ("griddepcontrol.wait", decode_nothing),
-    ("griddepcontrol.launch_dependents", decode_nothing),
 ];
 
 const PRIORITIES: [&str; 4] =
     ["L2::evict_last", "L2::evict_normal", "L2::evict_first", "L2::evict_unchanged"];
-
-fn decode_nothing(decoder: &mut Decoder) -> Decoded {
-    decoder.operands::<0>()?;
-    decoder.emit_pure(Nothing)
-}
-
-fn decode_sleep(decoder: &mut Decoder) -> Decoded {
-    let [duration] = decoder.operands()?;
-    decoder.source(duration, Scalar::B32)?;
-    decoder.emit_pure(Nothing)
-}
 
 fn decode_prefetch(decoder: &mut Decoder) -> Decoded {
     let space = decoder.take_space();
@@ -52,13 +36,6 @@ fn decode_priority(decoder: &mut Decoder) -> Decoded {
     decoder.emit(ApplyPriority(address))
 }
 
-fn decode_event(decoder: &mut Decoder) -> Decoded {
-    decoder.take("mask");
-    let [event] = decoder.operands()?;
-    decoder.immediate(event)?;
-    decoder.emit_pure(Nothing)
-}
-
 fn decode_policy(decoder: &mut Decoder) -> Decoded {
     if decoder.require_any(&["fractional", "range", "cvt"])? == "cvt" {
         decoder.require_any(&["L2"])?;
@@ -71,14 +48,6 @@ fn decode_policy(decoder: &mut Decoder) -> Decoded {
     let [policy, ..] = decoder.all_operands() else { return Err(decoder.wrong_count(2)) };
     let destination = decoder.destination(policy, Scalar::B64)?;
     decoder.emit_pure(Policy(destination))
-}
-
-struct Nothing;
-
-impl Operation for Nothing {
-    fn execute(&self, _: &mut Executor, _: Mask) -> Step {
-        Ok(Flow::Next)
-    }
 }
 
 /// It touches no data, but its address must be that of a whole line.

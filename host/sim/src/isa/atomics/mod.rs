@@ -1,6 +1,8 @@
 //! `atom` and `red`.
 
-use super::load_store::{Layout, operands_before_policy};
+pub mod narrow;
+
+use super::memory::{Layout, operands_before_policy};
 use super::{Family, Operation};
 use crate::decode::{Address, Decoded, Decoder, Destination, Source};
 use crate::lanes::{Mask, low_bits};

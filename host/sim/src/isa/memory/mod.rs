@@ -1,5 +1,7 @@
 //! `ld`, `ldu` and `st`.
 
+pub mod address;
+
 use super::{Family, Operation};
 use crate::decode::{Address, AddressSpace, Decoded, Decoder, Destination, Source};
 use crate::lanes::Mask;

@@ -1,9 +1,10 @@
-//! What the lanes of a member mask do together: `shfl`, `vote`, `match`, `redux`, `elect` and
-//! `bar.warp.sync`.
+//! What the lanes of a member mask do together. `redux` is decoded here. Shuffles, votes, `elect` and
+//! `bar.warp.sync` are listed in their own families, and run through the same operation.
 
 mod form;
 
-use form::{Form, Gathered};
+pub use form::Form;
+use form::Gathered;
 
 use super::{Family, Operation};
 use crate::FindingKind;
@@ -14,15 +15,7 @@ use crate::poison::Poison;
 use crate::race::Scope;
 use crate::syntax::Scalar;
 
-pub const OPCODES: Family = &[
-    ("shfl", decode_shuffle),
-    ("vote", decode_vote),
-    ("match", decode_match),
-    ("redux", decode_redux),
-    ("elect", |decoder| emit(decoder, Form::Elect, Scalar::B32, &[])),
-    ("bar.warp", decode_warp_barrier),
-    ("activemask.b32", decode_active_mask),
-];
+pub const OPCODES: Family = &[("redux", decode_redux)];
 
 struct Collective {
     form: Form,
@@ -34,7 +27,7 @@ struct Collective {
 }
 
 /// For the operands `d[|p], inputs…, members`.
-fn emit(decoder: &mut Decoder, form: Form, result: Scalar, inputs: &[Scalar]) -> Decoded {
+pub fn emit(decoder: &mut Decoder, form: Form, result: Scalar, inputs: &[Scalar]) -> Decoded {
     decoder.require_any(&["sync"])?;
     let [output, operands @ .., members] = decoder.all_operands() else {
         return Err(decoder.wrong_count(inputs.len() + 2));
@@ -55,34 +48,6 @@ fn emit(decoder: &mut Decoder, form: Form, result: Scalar, inputs: &[Scalar]) ->
     })
 }
 
-fn decode_shuffle(decoder: &mut Decoder) -> Decoded {
-    let forms =
-        [("up", Form::Up), ("down", Form::Down), ("bfly", Form::Butterfly), ("idx", Form::Index)];
-    let form = decoder.require_choice(&forms)?;
-    decoder.require_any(&["b32"])?;
-    emit(decoder, form, Scalar::B32, &[Scalar::B32; 3])
-}
-
-fn decode_vote(decoder: &mut Decoder) -> Decoded {
-    let forms =
-        [("all", Form::All), ("any", Form::Any), ("uni", Form::Uniform), ("ballot", Form::Ballot)];
-    let form = decoder.require_choice(&forms)?;
-    let result = if form == Form::Ballot { Scalar::B32 } else { Scalar::PRED };
-    decoder.require_any(&[result.name])?;
-    emit(decoder, form, result, &[Scalar::PRED])
-}
-
-fn decode_match(decoder: &mut Decoder) -> Decoded {
-    let (form, input) =
-        match (decoder.require_any(&["any", "all"])?, decoder.require_any(&["b32", "b64"])?) {
-            ("any", "b32") => (Form::MatchAny32, Scalar::B32),
-            ("any", _) => (Form::MatchAny64, Scalar::B64),
-            (_, "b32") => (Form::MatchAll32, Scalar::B32),
-            _ => (Form::MatchAll64, Scalar::B64),
-        };
-    emit(decoder, form, Scalar::B32, &[input])
-}
-
 fn decode_redux(decoder: &mut Decoder) -> Decoded {
     let name = decoder.require_any(&["add", "min", "max", "and", "or", "xor"])?;
     let form = match (name, decoder.require_any(&["u32", "s32", "b32"])?) {
@@ -99,7 +64,7 @@ fn decode_redux(decoder: &mut Decoder) -> Decoded {
     emit(decoder, form, Scalar::B32, &[Scalar::B32])
 }
 
-fn decode_warp_barrier(decoder: &mut Decoder) -> Decoded {
+pub fn decode_warp_barrier(decoder: &mut Decoder) -> Decoded {
     decoder.require_any(&["sync"])?;
     let [members] = decoder.operands()?;
     let members = decoder.source(members, Scalar::B32)?;
@@ -109,21 +74,6 @@ fn decode_warp_barrier(decoder: &mut Decoder) -> Decoded {
         inputs: Vec::new(),
         outputs: Vec::new(),
     })
-}
-
-fn decode_active_mask(decoder: &mut Decoder) -> Decoded {
-    let [destination] = decoder.operands()?;
-    let destination = decoder.destination(destination, Scalar::B32)?;
-    decoder.emit_pure(ActiveMask(destination))
-}
-
-struct ActiveMask(Destination);
-
-impl Operation for ActiveMask {
-    fn execute(&self, executor: &mut Executor, lanes: Mask) -> Step {
-        executor.write(self.0, lanes, &[lanes.into(); 32]);
-        Ok(Flow::Next)
-    }
 }
 
 impl Collective {
