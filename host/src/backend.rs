@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use ptxkit_ptx::LaunchShape;
+
 use crate::Error;
 
 /// Memory is named by device address. Only `read`, `write` and `synchronize` wait for kernels.
@@ -58,7 +60,7 @@ pub trait Loaded: Send + Sync {
     unsafe fn launch(
         &self,
         kernel: &str,
-        launch: &ptxkit_sim::Launch,
+        launch: &LaunchShape,
         arguments: &[&[u8]],
     ) -> Result<(), Error>;
 }

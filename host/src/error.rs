@@ -1,6 +1,7 @@
 use std::fmt;
 use std::time::Duration;
 
+use ptxkit_ptx::{LaunchError, SyntaxError};
 use ptxkit_sim::Finding;
 
 use crate::Panic;
@@ -79,22 +80,14 @@ impl fmt::Debug for Error {
     }
 }
 
-impl From<ptxkit_sim::Error> for Error {
-    fn from(error: ptxkit_sim::Error) -> Self {
-        use ptxkit_sim::Error as Sim;
-        match error {
-            Sim::Ptx { line, column, message } => {
-                Self::Load(format!("line {line}, column {column}: {message}"))
-            }
-            Sim::Launch(message) => Self::Launch(message),
-            Sim::Memory(message) => Self::Memory(message),
-            Sim::Findings(findings) => match findings.first().and_then(|f| f.assertion.clone()) {
-                Some(ptxkit_sim::Assertion { message, file, line, block, thread, .. }) => {
-                    Self::Panic(Panic { message, file, line, block, thread })
-                }
-                None => Self::Findings(findings),
-            },
-            other => Self::Unsupported(other.to_string()),
-        }
+impl From<SyntaxError> for Error {
+    fn from(error: SyntaxError) -> Self {
+        Self::Load(error.to_string())
+    }
+}
+
+impl From<LaunchError> for Error {
+    fn from(error: LaunchError) -> Self {
+        Self::Launch(error.to_string())
     }
 }

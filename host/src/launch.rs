@@ -1,12 +1,13 @@
-use ptxkit_sim::Signature;
+use ptxkit_ptx::{LaunchShape, Signature};
 
 use crate::Error;
 
 /// A size along x, y and z. It comes from a number, a pair, a triple or an array of three.
+#[doc(alias = "dim3")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Shape([u32; 3]);
+pub struct Dim3([u32; 3]);
 
-impl Shape {
+impl Dim3 {
     fn is_empty(self) -> bool {
         self.0.contains(&0)
     }
@@ -17,25 +18,25 @@ impl Shape {
     }
 }
 
-impl From<u32> for Shape {
+impl From<u32> for Dim3 {
     fn from(x: u32) -> Self {
         Self([x, 1, 1])
     }
 }
 
-impl From<(u32, u32)> for Shape {
+impl From<(u32, u32)> for Dim3 {
     fn from((x, y): (u32, u32)) -> Self {
         Self([x, y, 1])
     }
 }
 
-impl From<(u32, u32, u32)> for Shape {
+impl From<(u32, u32, u32)> for Dim3 {
     fn from(shape: (u32, u32, u32)) -> Self {
         Self(shape.into())
     }
 }
 
-impl From<[u32; 3]> for Shape {
+impl From<[u32; 3]> for Dim3 {
     fn from(shape: [u32; 3]) -> Self {
         Self(shape)
     }
@@ -43,7 +44,7 @@ impl From<[u32; 3]> for Shape {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Extent {
-    Blocks(Shape),
+    Blocks(Dim3),
     Threads(usize),
 }
 
@@ -59,8 +60,8 @@ enum Extent {
 #[must_use]
 pub struct Launch {
     extent: Extent,
-    block: Option<Shape>,
-    cluster: Option<Shape>,
+    block: Option<Dim3>,
+    cluster: Option<Dim3>,
     dynamic_shared: u32,
     cooperative: bool,
     dependent: bool,
@@ -79,7 +80,7 @@ impl Launch {
     }
 
     /// A grid of this shape, in blocks. If it has no threads, nothing runs.
-    pub fn blocks(grid: impl Into<Shape>) -> Self {
+    pub fn blocks(grid: impl Into<Dim3>) -> Self {
         Self::new(Extent::Blocks(grid.into()))
     }
 
@@ -89,12 +90,12 @@ impl Launch {
     }
 
     /// The shape of a block, in threads.
-    pub fn block(self, shape: impl Into<Shape>) -> Self {
+    pub fn block(self, shape: impl Into<Dim3>) -> Self {
         Self { block: Some(shape.into()), ..self }
     }
 
     /// The shape of a cluster, in blocks. It must divide the grid's. Needs sm_90.
-    pub fn cluster(self, shape: impl Into<Shape>) -> Self {
+    pub fn cluster(self, shape: impl Into<Dim3>) -> Self {
         Self { cluster: Some(shape.into()), ..self }
     }
 
@@ -120,12 +121,12 @@ impl Launch {
     pub(crate) fn is_empty(&self) -> bool {
         match self.extent {
             Extent::Threads(count) => count == 0,
-            Extent::Blocks(grid) => grid.is_empty() || self.block.is_some_and(Shape::is_empty),
+            Extent::Blocks(grid) => grid.is_empty() || self.block.is_some_and(Dim3::is_empty),
         }
     }
 
     /// Fills in what the kernel fixes. An empty launch gets one cluster, so that it can be checked.
-    pub(crate) fn resolve(&self, kernel: &Signature) -> Result<ptxkit_sim::Launch, Error> {
+    pub(crate) fn resolve(&self, kernel: &Signature) -> Result<LaunchShape, Error> {
         let any_will_do = self.is_empty() && kernel.required_block.is_none();
         let given = self.block.map(|shape| if any_will_do { shape.or([1; 3]) } else { shape.0 });
         let block = given.or(kernel.required_block).ok_or_else(|| {
@@ -147,7 +148,7 @@ impl Launch {
                 [blocks.ok_or_else(too_many)?, y, z]
             }
         };
-        let mut launch = ptxkit_sim::Launch::new(grid, block).dynamic_shared(self.dynamic_shared);
+        let mut launch = LaunchShape::new(grid, block).dynamic_shared(self.dynamic_shared);
         (launch.cluster, launch.dependent) = (cluster, self.dependent);
         Ok(launch.cooperative(self.cooperative))
     }

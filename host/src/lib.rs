@@ -28,13 +28,13 @@
 mod argument;
 mod backend;
 mod buffer;
+mod deprecated;
 mod device;
 mod error;
 #[cfg(feature = "gpu")]
 mod gpu;
 mod launch;
 mod module;
-mod panic;
 #[cfg(test)]
 mod queue_tests;
 mod simulated;
@@ -43,11 +43,13 @@ mod tensor;
 
 pub use argument::{Argument, Arguments};
 pub use buffer::{Buffer, View, ViewMut};
+pub use deprecated::*;
 pub use device::Device;
 pub use error::Error;
-pub use launch::{Launch, Shape};
+pub use launch::{Dim3, Launch};
 pub use module::Module;
-pub use panic::Panic;
+pub use ptxkit_ptx::panic::Panic;
+pub use ptxkit_ptx::{EntryParameter, Signature};
 /// The simulator's settings and findings.
 pub use ptxkit_sim as sim;
 pub use target::PtxSource;

@@ -2,16 +2,18 @@ use std::fmt;
 use std::mem::ManuallyDrop;
 
 use ptxkit::launch::Kernel;
-use ptxkit_sim::Signature;
+use ptxkit_ptx::{LaunchShape, Signature};
 
 use crate::argument::Encoder;
 use crate::backend::Loaded;
+use crate::deprecated::OldSignatures;
 use crate::{Arguments, Device, Error, Launch};
 
 /// PTX that is loaded on a [`Device`]. Dropping it waits for the device's queued work.
 pub struct Module {
     loaded: ManuallyDrop<Box<dyn Loaded>>,
     signatures: Vec<Signature>,
+    pub(crate) old_signatures: OldSignatures,
     /// Whether its `.target` has `griddepcontrol`. An older build never waits for the kernel before
     /// it, whatever card it runs on, and so must not start early.
     can_depend: bool,
@@ -23,7 +25,8 @@ impl Module {
         // The back end goes first, since its error is the fuller one.
         let loaded = device.0.clone().load(ptx)?;
         Ok(Self {
-            signatures: ptxkit_sim::signatures(ptx)?,
+            signatures: ptxkit_ptx::signatures(ptx)?,
+            old_signatures: OldSignatures::default(),
             loaded: ManuallyDrop::new(loaded),
             can_depend: crate::target::target(ptx).is_some_and(|(sm, _)| sm >= 90),
             device: device.clone(),
@@ -36,7 +39,7 @@ impl Module {
     }
 
     /// What each of its kernels asks of a launch.
-    pub fn signatures(&self) -> &[Signature] {
+    pub fn kernels(&self) -> &[Signature] {
         &self.signatures
     }
 
@@ -59,7 +62,7 @@ impl Module {
     ) -> Result<(), Error> {
         let kernel = kernel();
         let name = kernel.name();
-        if let (Some(arch), Err(_)) = (kernel.min_arch(), self.signature(name)) {
+        if let (Some(arch), Err(_)) = (kernel.min_arch(), self.kernel(name)) {
             let why =
                 format!("`{name}` is not in this module: it needs a card and a build for {arch}");
             return Err(Error::Launch(why));
@@ -105,8 +108,8 @@ impl Module {
         name: &str,
         launch: Launch,
         arguments: &[&[u8]],
-    ) -> Result<ptxkit_sim::Launch, Error> {
-        let signature = self.signature(name)?;
+    ) -> Result<LaunchShape, Error> {
+        let signature = self.kernel(name)?;
         let mut resolved = launch.resolve(signature)?;
         resolved.dependent &= self.can_depend;
         signature.check(&resolved, arguments)?;
@@ -114,7 +117,7 @@ impl Module {
     }
 
     /// What the kernel with this name asks of a launch.
-    pub fn signature(&self, name: &str) -> Result<&Signature, Error> {
+    pub fn kernel(&self, name: &str) -> Result<&Signature, Error> {
         const SHOWN: usize = 12;
         self.signatures.iter().find(|signature| signature.name == name).ok_or_else(|| {
             let names: Vec<&str> =

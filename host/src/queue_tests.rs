@@ -4,6 +4,8 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use ptxkit_ptx::LaunchShape;
+
 use crate::backend::{Backend, Loaded};
 use crate::{Device, Error, Launch};
 
@@ -85,12 +87,7 @@ impl Backend for Listener {
 struct Listening(Arc<Listener>);
 
 impl Loaded for Listening {
-    unsafe fn launch(
-        &self,
-        _: &str,
-        launch: &ptxkit_sim::Launch,
-        _: &[&[u8]],
-    ) -> Result<(), Error> {
+    unsafe fn launch(&self, _: &str, launch: &LaunchShape, _: &[&[u8]]) -> Result<(), Error> {
         self.0.note(if launch.dependent { "start early" } else { "start" })
     }
 }

@@ -3,11 +3,12 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use ptxkit_ptx::LaunchShape;
+use ptxkit_ptx::panic::{PanicTable, Records, check_slot};
 use ptxkit_sim::{FindingKind, Settings, Simulator};
 
-use crate::Error;
 use crate::backend::{Backend, Loaded};
-use crate::panic::{PanicTable, Records, check_slot};
+use crate::{Error, Panic};
 
 pub struct Simulated {
     simulator: Mutex<Simulator>,
@@ -99,7 +100,7 @@ impl Backend for Simulated {
 
 struct SimulatedModule {
     device: Arc<Simulated>,
-    module: ptxkit_sim::Module,
+    module: ptxkit_sim::ModuleId,
     /// The module's panics, and the address of their record.
     panics: Option<(PanicTable, u64)>,
 }
@@ -112,7 +113,7 @@ impl SimulatedModule {
         simulator.fill(records, size_of::<Records>(), 0)?;
         for (name, offset) in slots {
             if let Some((slot, bytes)) = simulator.global(&self.module, name) {
-                check_slot(name, bytes)?;
+                check_slot(name, bytes).map_err(Error::Load)?;
                 simulator.write(slot, &(records + offset).to_le_bytes())?;
             }
         }
@@ -124,7 +125,7 @@ impl Loaded for SimulatedModule {
     unsafe fn launch(
         &self,
         kernel: &str,
-        launch: &ptxkit_sim::Launch,
+        launch: &LaunchShape,
         arguments: &[&[u8]],
     ) -> Result<(), Error> {
         let mut simulator = self.device.lock();
@@ -152,6 +153,26 @@ impl Drop for SimulatedModule {
         self.device.lock().unload(&self.module);
         if let Some((_, record)) = self.panics {
             self.device.free(record);
+        }
+    }
+}
+
+impl From<ptxkit_sim::Error> for Error {
+    fn from(error: ptxkit_sim::Error) -> Self {
+        use ptxkit_sim::Error as Sim;
+        match error {
+            Sim::Ptx { line, column, message } => {
+                Self::Load(format!("line {line}, column {column}: {message}"))
+            }
+            Sim::Launch(message) => Self::Launch(message),
+            Sim::Memory(message) => Self::Memory(message),
+            Sim::Findings(findings) => match findings.first().and_then(|f| f.assertion.clone()) {
+                Some(ptxkit_sim::Assertion { message, file, line, block, thread, .. }) => {
+                    Self::Panic(Panic::new(message, file, line, block, thread))
+                }
+                None => Self::Findings(findings),
+            },
+            other => Self::Unsupported(other.to_string()),
         }
     }
 }

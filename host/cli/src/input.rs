@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use ptxkit_host::{Buffer, Device};
 
 /// For PTX, and for input such as a pipe, whose size is not known in advance.
-const STREAM_BYTES: u64 = 256 << 20;
+const STREAM_BYTES: u64 = ptxkit_ptx::limits::PTX_BYTES as u64;
 const CHUNK_BYTES: usize = 16 << 20;
 
 fn read_stream(file: File) -> Result<Vec<u8>> {

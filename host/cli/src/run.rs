@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use ptxkit::mem::Plain;
-use ptxkit_host::sim::Signature;
+use ptxkit_host::Signature;
 use ptxkit_host::{Buffer, Device, Module, View};
 
 use crate::argument::Argument;
@@ -63,7 +63,7 @@ pub fn run(device: &Device, options: &Options) -> Result<()> {
 
 /// Refuses a wrong launch before any buffer is made.
 fn check(module: &Module, options: &Options) -> Result<()> {
-    let signature = module.signature(&options.kernel)?;
+    let signature = module.kernel(&options.kernel)?;
     let name = &signature.name;
     let parameters = options.arguments.iter().map(|argument| match argument {
         Argument::Value(bytes) => bytes.as_slice(),

@@ -1,5 +1,7 @@
 //! Why a call failed.
 
+use ptxkit_ptx::{LaunchError, SyntaxError};
+
 use crate::Finding;
 
 /// Bad input, or what the simulator found in a kernel.
@@ -45,6 +47,18 @@ impl Error {
             Self::Findings(findings) => findings,
             _ => &[],
         }
+    }
+}
+
+impl From<SyntaxError> for Error {
+    fn from(SyntaxError { line, column, message, .. }: SyntaxError) -> Self {
+        Self::Ptx { line, column, message }
+    }
+}
+
+impl From<LaunchError> for Error {
+    fn from(error: LaunchError) -> Self {
+        Self::Launch(error.to_string())
     }
 }
 

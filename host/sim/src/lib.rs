@@ -2,7 +2,7 @@
 //! bad addresses and undefined values. It needs no GPU and no CUDA.
 //!
 //! ```
-//! use ptxkit_sim::{FindingKind, Launch, Settings, Simulator};
+//! use ptxkit_sim::{FindingKind, LaunchShape, Settings, Simulator};
 //!
 //! let mut simulator = Simulator::new(Settings::default());
 //! let module = simulator.load(
@@ -16,8 +16,8 @@
 //! )?;
 //! let out = simulator.alloc(4)?.to_le_bytes();
 //!
-//! simulator.launch(&module, "last_wins", &Launch::new([1; 3], [1; 3]), &[&out])?;
-//! let two_threads = Launch::new([1; 3], [2, 1, 1]);
+//! simulator.launch(&module, "last_wins", &LaunchShape::new([1; 3], [1; 3]), &[&out])?;
+//! let two_threads = LaunchShape::new([1; 3], [2, 1, 1]);
 //! let error = simulator.launch(&module, "last_wins", &two_threads, &[&out]).unwrap_err();
 //! assert_eq!(error.findings()[0].kind, FindingKind::DataRace);
 //! # Ok::<(), ptxkit_sim::Error>(())
@@ -26,29 +26,28 @@
 //! A launch with no finding has none on this schedule; [`Settings::seed`](field@Settings::seed)
 //! picks another.
 
-// Text becomes a tree in `syntax` and a program in `decode`, which `machine` runs. Each family of
-// instructions is one file of `isa`, with its decoding beside its meaning.
+// Text becomes a tree in `ptxkit-ptx` and a program in `decode`, which `machine` runs. Each family of
+// instructions is one module of `isa`. tests/layers states which module may import which.
 mod decode;
+mod deprecated;
 mod error;
 mod finding;
 mod isa;
 mod lanes;
-mod launch;
 mod limits;
 mod machine;
 mod memory;
 mod module;
 mod poison;
 mod race;
+mod run;
 mod settings;
 mod simulator;
-mod syntax;
-mod tensor_map;
 
+pub use deprecated::*;
 pub use error::Error;
 pub use finding::{Assertion, Finding, FindingKind, Frame, Site, Thread};
-pub use launch::{Launch, Run};
+pub use ptxkit_ptx::{LaunchShape, TensorMapFields, TensorType};
+pub use run::Run;
 pub use settings::Settings;
-pub use simulator::{Module, Simulator};
-pub use syntax::{Parameter, Signature, signatures};
-pub use tensor_map::{TensorMap, TensorType};
+pub use simulator::{ModuleId, Simulator};

@@ -2,10 +2,13 @@
 
 use std::collections::HashMap;
 
+use ptxkit_ptx::syntax::{
+    self, Constant, Malformed, Operand, Source, Space, Symbol, Unit, Variable,
+};
+
 use crate::Error;
 use crate::memory::{self, GlobalMemory, Owner};
 use crate::poison::Poison;
-use crate::syntax::{self, Constant, Malformed, Operand, Source, Space, Symbol, Unit, Variable};
 
 pub struct Image {
     pub source: Source,
@@ -23,7 +26,7 @@ impl Image {
             Ok(()) => Ok(image),
             Err(malformed) => {
                 image.free(memory);
-                Err(malformed.into_error(text))
+                Err(malformed.into_error(text).into())
             }
         }
     }

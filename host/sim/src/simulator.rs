@@ -5,16 +5,18 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use ptxkit_ptx::syntax::{Function, Symbol};
+use ptxkit_ptx::{LaunchShape, Signature};
+
 use crate::decode::{self, Program};
 use crate::machine::{self, Device};
 use crate::memory::Owner;
 use crate::module::Image;
-use crate::syntax::{Function, Symbol};
-use crate::{Error, Finding, FindingKind, Launch, Run, Settings, Signature};
+use crate::{Error, Finding, FindingKind, Run, Settings};
 
-/// A module that one [`Simulator`] has loaded.
+/// Names a module that one [`Simulator`] has loaded.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Module(u64);
+pub struct ModuleId(u64);
 
 struct Loaded {
     image: Arc<Image>,
@@ -27,7 +29,7 @@ struct Loaded {
 pub struct Simulator {
     settings: Settings,
     device: Device,
-    modules: HashMap<Module, Loaded>,
+    modules: HashMap<ModuleId, Loaded>,
 }
 
 impl std::fmt::Debug for Simulator {
@@ -148,24 +150,24 @@ impl Simulator {
     ///
     /// # Errors
     /// [`Error::Ptx`] if the text is malformed or beyond a limit.
-    pub fn load(&mut self, ptx: &str) -> Result<Module, Error> {
+    pub fn load(&mut self, ptx: &str) -> Result<ModuleId, Error> {
         // Unique in the process, so that no simulator mistakes another's module for its own.
         static NEXT: AtomicU64 = AtomicU64::new(0);
         let image = Arc::new(Image::load(ptx, &mut self.device.memory)?);
-        let module = Module(NEXT.fetch_add(1, Ordering::Relaxed));
+        let module = ModuleId(NEXT.fetch_add(1, Ordering::Relaxed));
         self.modules.insert(module.clone(), Loaded { image, programs: HashMap::new() });
         Ok(module)
     }
 
     /// Frees a module and its variables, if it is still loaded.
-    pub fn unload(&mut self, module: &Module) {
+    pub fn unload(&mut self, module: &ModuleId) {
         if let Some(loaded) = self.modules.remove(module) {
             loaded.image.free(&mut self.device.memory);
         }
     }
 
     /// The address and size of a module's `.global` or `.const` variable.
-    pub fn global(&self, module: &Module, name: &str) -> Option<(u64, usize)> {
+    pub fn global(&self, module: &ModuleId, name: &str) -> Option<(u64, usize)> {
         let image = &self.modules.get(module)?.image;
         let &Symbol::Variable(index) = image.unit.symbols.get(name)? else { return None };
         Some((*image.addresses.get(&index)?, image.unit.variables[index].size as usize))
@@ -178,9 +180,9 @@ impl Simulator {
     /// other error is about the launch or the PTX.
     pub fn launch(
         &mut self,
-        module: &Module,
+        module: &ModuleId,
         kernel: &str,
-        launch: &Launch,
+        launch: &LaunchShape,
         arguments: &[&[u8]],
     ) -> Result<Run, Error> {
         let Loaded { image, programs } = self.modules.get_mut(module).ok_or_else(|| {
@@ -202,7 +204,8 @@ impl Simulator {
             bytes.extend_from_slice(argument);
         }
         self.device.memory.start_launch(bytes);
-        let launch = Launch { cluster: launch.cluster.or(signature.cluster), ..*launch };
+        let mut launch = *launch;
+        launch.cluster = launch.cluster.or(signature.cluster);
         machine::run(&program, &mut self.device, &self.settings, &launch)
     }
 

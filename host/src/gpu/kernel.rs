@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::ptr;
 
 use cust::sys::{self, CUfunction, CUfunction_attribute, CUstream};
-use ptxkit_sim::{Launch, Signature};
+use ptxkit_ptx::{LaunchShape, Signature};
 
 use super::status::Status;
 use super::{Gpu, within};
@@ -119,7 +119,7 @@ impl Kernel {
     }
 
     /// Lifts the driver's default limits where this launch is above them.
-    fn prepare(&self, gpu: &Gpu, launch: &Launch) -> Result<(), Error> {
+    fn prepare(&self, gpu: &Gpu, launch: &LaunchShape) -> Result<(), Error> {
         if let Some(bytes) = self.stack_bytes {
             gpu.reserve_stack(bytes)?;
         }
@@ -143,11 +143,11 @@ impl Kernel {
     pub unsafe fn launch(
         &self,
         gpu: &Gpu,
-        launch: &Launch,
+        launch: &LaunchShape,
         arguments: &[&[u8]],
     ) -> Result<(), Error> {
         self.prepare(gpu, launch)?;
-        let &Launch { grid, block, cluster, dynamic_shared, cooperative, .. } = launch;
+        let &LaunchShape { grid, block, cluster, dynamic_shared, cooperative, .. } = launch;
         let mut pointers: Vec<*mut c_void> =
             arguments.iter().map(|bytes| bytes.as_ptr().cast_mut().cast()).collect();
         let (function, parameters, stream) = (self.function, pointers.as_mut_ptr(), gpu.stream);

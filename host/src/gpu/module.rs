@@ -6,7 +6,8 @@ use std::ptr;
 use std::sync::Arc;
 
 use cust::sys::{self, CUjit_option, CUmodule};
-use ptxkit_sim::Launch;
+use ptxkit_ptx::LaunchShape;
+use ptxkit_ptx::panic::{PanicTable, check_slot};
 
 use super::kernel::Kernel;
 use super::panic_slot::PanicSlot;
@@ -14,7 +15,6 @@ use super::status::Status;
 use super::{Gpu, within};
 use crate::Error;
 use crate::backend::Loaded;
-use crate::panic::{PanicTable, check_slot};
 
 unsafe extern "C" {
     // `cust` has it, but see `Status`.
@@ -53,7 +53,7 @@ impl GpuModule {
         let mut text = c_string(ptx)?.into_bytes();
         text.extend(b"\n\0");
         // The driver guesses the format from the first bytes, and would read a binary past its end.
-        let signatures = ptxkit_sim::signatures(ptx)?;
+        let signatures = ptxkit_ptx::signatures(ptx)?;
         let mut log = vec![0_u8; 16 * 1024];
         let mut options = [
             CUjit_option::CU_JIT_ERROR_LOG_BUFFER,
@@ -79,17 +79,14 @@ impl GpuModule {
             other => other,
         })?;
         let mut loaded = Self { gpu, module, kernels: HashMap::new(), panic_slot: None };
-        let stacks =
-            ptx.lines().filter_map(|line| line.strip_prefix("// ptxkit-stack: ")?.split_once(' '));
-        let stacks: HashMap<&str, &str> = stacks.collect();
+        let stacks = ptxkit_ptx::stack::requests(ptx);
         // The driver loads a kernel when it is first asked for, and may then wait for other work.
         for signature in signatures {
             let (name, mut function) = (c_string(&signature.name)?, ptr::null_mut());
             // SAFETY: the module is loaded, and the pointer is to a local.
             let find = || unsafe { sys::cuModuleGetFunction(&mut function, module, name.as_ptr()) };
             loaded.gpu.call(find)?;
-            let stack_bytes =
-                stacks.get(signature.name.as_str()).and_then(|bytes| bytes.trim().parse().ok());
+            let stack_bytes = stacks.get(signature.name.as_str()).copied();
             loaded
                 .kernels
                 .insert(signature.name.clone(), Kernel::new(function, signature, stack_bytes));
@@ -111,7 +108,7 @@ impl GpuModule {
             gpu.call(|| unsafe {
                 sys::cuModuleGetGlobal_v2(&mut global, &mut bytes, self.module, symbol.as_ptr())
             })?;
-            check_slot(name, bytes)?;
+            check_slot(name, bytes).map_err(Error::Load)?;
             // SAFETY: the two words are inside the global.
             unsafe {
                 // Unlike a copy from the host, these do not wait for the stream.
@@ -129,7 +126,7 @@ impl Loaded for GpuModule {
     unsafe fn launch(
         &self,
         kernel: &str,
-        launch: &Launch,
+        launch: &LaunchShape,
         arguments: &[&[u8]],
     ) -> Result<(), Error> {
         // SAFETY: the caller's promise, by which the module also has this kernel.

@@ -3,9 +3,9 @@
 use std::ptr;
 
 use cust::sys;
+use ptxkit_ptx::panic::{PanicTable, Records};
 
 use super::status::{self, Status};
-use crate::panic::{PanicTable, Records};
 use crate::{Error, Panic};
 
 pub struct PanicSlot {

@@ -5,7 +5,7 @@ use std::ptr;
 
 use cust::sys;
 use ptxkit::tensor::TensorDescriptor;
-use ptxkit_sim::TensorType;
+use ptxkit_ptx::TensorType;
 
 use super::status::Status;
 use super::{Gpu, within};

@@ -1,17 +1,16 @@
 //! The hardware's rules for a tensor map. The driver would only say "invalid value".
 
 use ptxkit::tensor::{ElementType, TensorElement};
-use ptxkit_sim::{TensorMap, TensorType};
+use ptxkit_ptx::{TensorMapFields, TensorType, limits};
 
 use super::{L2Promotion, TensorLayout};
 use crate::View;
 
-/// The most shared memory that a block can have.
-const SHARED_BYTES: usize = 227 * 1024;
+const SHARED_BYTES: usize = limits::SHARED_BYTES as usize;
 
 /// A tensor map that keeps the rules, for a back end to encode.
 pub struct Fields {
-    pub map: TensorMap,
+    pub map: TensorMapFields,
     #[cfg_attr(not(feature = "gpu"), expect(dead_code, reason = "the simulator has no cache"))]
     pub promotion: L2Promotion,
 }
@@ -64,7 +63,7 @@ impl<const R: usize> TensorLayout<R> {
             T::TYPE
         );
 
-        let mut map = TensorMap::new(element, address);
+        let mut map = TensorMapFields::new(element, address);
         (map.rank, map.swizzle, map.fills_with_nan) = (R as u32, swizzle, self.fills_with_nan);
         for (inner, outer) in (0..R).rev().enumerate() {
             map.extents[inner] = self.shape[outer] as u64;

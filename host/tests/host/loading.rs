@@ -12,7 +12,7 @@ fn built_for(arch: &str) -> String {
 fn the_newest_architecture_that_runs_is_loaded() -> Result<(), Error> {
     let device = Device::simulator(Settings::default());
     let module = device.load(&["sm_80", "sm_100", "sm_90", "sm_75"].map(built_for))?;
-    assert_eq!(module.signatures()[0].name, "sm_90");
+    assert_eq!(module.kernels()[0].name, "sm_90");
     let text = refusal(device.load(&["sm_100", "sm_120"].map(built_for)));
     assert!(text.contains("[sm_100, sm_120]") && text.contains("archs"), "{text}");
     Ok(())
@@ -21,7 +21,7 @@ fn the_newest_architecture_that_runs_is_loaded() -> Result<(), Error> {
 #[test]
 fn ptx_loads_as_editors_and_drivers_leave_it() -> Result<(), Error> {
     let saved = format!("\u{feff}{}\0\r\n", include_str!("../add.ptx").replace('\n', "\r\n"));
-    assert_eq!(Device::new()?.load(&saved)?.signatures().len(), 2);
+    assert_eq!(Device::new()?.load(&saved)?.kernels().len(), 2);
     Ok(())
 }
 

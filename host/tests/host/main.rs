@@ -1,6 +1,7 @@
 //! The launch API. With the `gpu` feature, the tests that use `Device::new` run on a card.
 
 mod buffers;
+mod deprecated;
 mod launches;
 mod loading;
 

@@ -58,7 +58,7 @@ impl Gemm {
         ptx: &(impl PtxSource + ?Sized),
     ) -> Result<Self, Error> {
         let module = device.load(ptx)?;
-        let uses_wgmma = module.signature(hopper::gemm_sm90a().name()).is_ok();
+        let uses_wgmma = module.kernel(hopper::gemm_sm90a().name()).is_ok();
         Ok(Self { module, uses_wgmma, multiprocessors: device.multiprocessors() })
     }
 

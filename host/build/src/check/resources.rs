@@ -2,16 +2,14 @@
 
 use std::collections::HashMap;
 
+use ptxkit_ptx::limits;
+
 use crate::Arch;
 use crate::finish::version::{self, NEWEST, SMALL_PARAMETERS};
 use crate::outline::{Function, Outline, Variable, laid_out, parameter_bytes};
 use crate::problem::Problem;
 
-const LARGE_PARAMETERS: u64 = 32_764;
-const STATIC_SHARED: u64 = 48 << 10;
-/// Code for one kind of card alone may declare all that a block of that card can have.
-const STATIC_SHARED_OF_ONE_CARD: u64 = 227 << 10;
-const STACK: u64 = 512 << 10;
+const STACK: u64 = limits::LOCAL_BYTES as u64;
 
 pub fn version(module: &Outline<'_>) -> Vec<Problem> {
     let (written, (major, minor)) = (module.version, NEWEST);
@@ -25,7 +23,7 @@ fn parameters(module: &Outline<'_>, kernel: &Function<'_>) -> Option<Problem> {
     let is_old = module.target.parse().is_ok_and(|arch: Arch| arch.sm() < 70);
     let (bytes, limit) = (
         parameter_bytes(kernel.header.iter().copied()),
-        if is_old { SMALL_PARAMETERS } else { LARGE_PARAMETERS },
+        if is_old { SMALL_PARAMETERS } else { limits::PARAMETER_BYTES },
     );
     (bytes > limit).then(|| {
         let cause = format!(
@@ -46,8 +44,10 @@ fn shared<'a>(module: &Outline<'a>, kernel: &Function<'a>) -> Option<Problem> {
         .flat_map(|it| it.variables(".shared"));
     let used: Vec<Variable<'_>> =
         module.variables.iter().filter(is_used).copied().chain(in_functions).collect();
+    // Code for one kind of card alone may declare all that a block of that card can have.
+    let is_for_one_card = module.target.ends_with('a');
     let limit =
-        if module.target.ends_with('a') { STATIC_SHARED_OF_ONE_CARD } else { STATIC_SHARED };
+        u64::from(if is_for_one_card { limits::SHARED_BYTES } else { limits::STATIC_SHARED_BYTES });
     let bytes = laid_out(used.iter().copied());
     (bytes > limit).then(|| {
         let cause = format!("`{}` has {bytes} bytes of static shared memory, and {} allows {limit}", kernel.name, module.target);

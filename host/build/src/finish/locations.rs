@@ -172,7 +172,7 @@ impl<'a> Writer<'a> {
     }
 
     fn end_function(&mut self) {
-        if let Some((declaration, report)) = self.panics.end_function() {
+        if let Some((declaration, report)) = self.panics.writer.end_function() {
             self.text.insert_str(self.body_start, declaration);
             self.line(&report);
         }
@@ -211,7 +211,7 @@ impl<'a> Writer<'a> {
     }
 
     fn finish(mut self) -> String {
-        self.text.insert_str(self.module_start, &self.panics.header());
+        self.text.insert_str(self.module_start, &self.panics.writer.header());
         match self.strings.is_empty() {
             true => self.text,
             false => format!("{}\t.section\t.debug_str\n\t{{\n{}\t}}\n", self.text, self.strings),

@@ -18,7 +18,7 @@ pub fn requests(module: &Outline<'_>) -> String {
             .any(|function| function.body.iter().any(|line| line.contains(".callprototype")));
         let frames = || functions().map(|function| function.frame_bytes()).sum::<u64>();
         (calls_pointer || module.users_first(&reached).len() < reached.len())
-            .then(|| format!("// ptxkit-stack: {kernel} {}\n", frames() + MARGIN))
+            .then(|| ptxkit_ptx::stack::request(kernel, frames() + MARGIN))
     };
     module.kernels().filter_map(|kernel| request(kernel.name)).collect()
 }

@@ -1,5 +1,7 @@
 //! Decodes one function, and gives the families of instructions their view of a statement.
 
+use ptxkit_ptx::syntax::{Body, Declared, Malformed, Operand, Scalar, Statement};
+
 use super::frame::FrameLayout;
 use super::linker::Linker;
 use super::registers::{Mention, Register, RegisterPlan};
@@ -8,7 +10,6 @@ use crate::Error;
 use crate::isa::{self, Operation};
 use crate::module::Image;
 use crate::race::Scope;
-use crate::syntax::{Body, Declared, Malformed, Operand, Scalar, Statement};
 
 pub type Decoded<T = ()> = Result<T, Error>;
 
@@ -142,7 +143,7 @@ impl<'a> Decoder<'a> {
     }
 
     pub fn malformed(&self, message: impl Into<String>) -> Error {
-        Malformed::new(self.statement.position, message).into_error(self.image.source.text())
+        Malformed::new(self.statement.position, message).into_error(self.image.source.text()).into()
     }
 
     /// Takes the first modifier that `parse` accepts. Take them all before any operand.

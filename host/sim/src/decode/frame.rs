@@ -1,10 +1,10 @@
 //! Where a function's parameters and local variables lie in its stack frame.
 
+use ptxkit_ptx::syntax::{Body, Declared, Function, Malformed, Scope, Space, Unit, Variable};
 use rustc_hash::FxHashMap;
 
 use crate::limits;
 use crate::memory::LOCAL_PIECE;
-use crate::syntax::{Body, Declared, Function, Malformed, Scope, Space, Unit, Variable};
 
 pub struct FrameLayout {
     /// By the index of the variable.

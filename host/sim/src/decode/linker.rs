@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use ptxkit_ptx::syntax::{Operand, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::decoder::{Decoded, Plan, decode_function};
@@ -10,7 +11,6 @@ use super::{Instruction, Program, Source};
 use crate::lanes::Lanes;
 use crate::memory::SharedLayout;
 use crate::module::Image;
-use crate::syntax::{Operand, Symbol};
 
 /// What the functions of one program have in common.
 #[derive(Default)]

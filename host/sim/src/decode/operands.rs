@@ -1,5 +1,7 @@
 //! Resolves the names in operands.
 
+use ptxkit_ptx::syntax::{Declared, Function, Literal, Operand, Scalar, Space, Symbol};
+
 use super::frame::parameter_size;
 use super::registers::{Mention, Register};
 use super::{Address, AddressSpace, Decoded, Decoder, Destination, Pc, Slot, Source};
@@ -7,7 +9,6 @@ use crate::isa::{FrameAddress, Negate, ReadSpecial, Special};
 use crate::lanes::low_bits;
 use crate::limits;
 use crate::memory::{self, GlobalMemory};
-use crate::syntax::{Declared, Function, Literal, Operand, Scalar, Space, Symbol};
 
 /// A declared register, or one component of it.
 #[derive(Clone, Copy)]

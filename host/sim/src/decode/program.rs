@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
+use ptxkit_ptx::syntax::{LocationId, Position};
 use rustc_hash::FxHashMap;
 
 use crate::isa::Operation;
 use crate::lanes::Lanes;
 use crate::memory::SharedLayout;
 use crate::module::Image;
-use crate::syntax::{LocationId, Position};
 
 /// An index into [`Program::code`].
 pub type Pc = u32;

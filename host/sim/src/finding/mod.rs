@@ -4,6 +4,8 @@ mod render;
 
 use std::fmt;
 
+use ptxkit_ptx::syntax::SourceLine;
+
 /// One fault of a kernel. `Display` shows it as rustc would.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -146,6 +148,12 @@ pub struct Frame {
     pub column: u32,
     /// Whether the file belongs to a library rather than to the kernel's author.
     pub is_library: bool,
+}
+
+impl Frame {
+    pub(crate) fn of(SourceLine { file, line, column, is_library }: SourceLine<'_>) -> Self {
+        Self { file: file.to_owned(), line, column, is_library }
+    }
 }
 
 impl fmt::Display for Frame {

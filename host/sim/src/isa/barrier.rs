@@ -1,5 +1,6 @@
 //! `bar` and `barrier`. The lanes of a warp meet here, and the warp then arrives as a whole.
 
+use ptxkit_ptx::syntax::Scalar;
 use smallvec::SmallVec;
 
 use super::{Family, Operation, collectives};
@@ -8,7 +9,6 @@ use crate::lanes::{self, Mask};
 use crate::machine::{
     Arrival, BarrierMode, Checked, Executor, Flow, Meeting, Step, Strand, Target, Votes,
 };
-use crate::syntax::Scalar;
 use crate::{Finding, FindingKind};
 
 pub const OPCODES: Family = &[

@@ -1,11 +1,12 @@
 //! Prefetches and cache policies, which change only how fast a kernel runs.
 
+use ptxkit_ptx::syntax::Scalar;
+
 use super::{Family, Nothing, Operation};
 use crate::decode::{Address, Decoded, Decoder, Destination};
 use crate::lanes::Mask;
 use crate::machine::{Executor, Flow, Semantics, Step};
 use crate::race::Effect;
-use crate::syntax::Scalar;
 
 pub const OPCODES: Family = &[
     ("prefetch", decode_prefetch),

@@ -1,11 +1,12 @@
 //! `mov`, which also packs and unpacks, and the helpers that prepare operands.
 
+use ptxkit_ptx::syntax::Scalar;
+
 use super::{Family, Operation};
 use crate::decode::{Decoded, Decoder, Destination, Source};
 use crate::lanes::{Lanes, Mask, low_bits};
 use crate::machine::{Executor, Flow, Poisons, Step};
 use crate::poison::Poison;
-use crate::syntax::Scalar;
 
 pub const OPCODES: Family = &[("mov", decode)];
 

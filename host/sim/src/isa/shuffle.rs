@@ -1,9 +1,10 @@
 //! `shfl.sync`. Its lanes meet, and its result is computed, as for the other `collectives`.
 
+use ptxkit_ptx::syntax::Scalar;
+
 use super::Family;
 use super::collectives::{Form, emit};
 use crate::decode::{Decoded, Decoder};
-use crate::syntax::Scalar;
 
 pub const OPCODES: Family = &[("shfl", decode_shuffle)];
 

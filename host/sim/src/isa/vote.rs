@@ -1,12 +1,13 @@
 //! `vote.sync`, `match.sync` and `activemask`. The lanes of the first two meet, and their results are
 //! computed, as for the other `collectives`.
 
+use ptxkit_ptx::syntax::Scalar;
+
 use super::collectives::{Form, emit};
 use super::{Family, Operation};
 use crate::decode::{Decoded, Decoder, Destination};
 use crate::lanes::Mask;
 use crate::machine::{Executor, Flow, Step};
-use crate::syntax::Scalar;
 
 pub const OPCODES: Family =
     &[("vote", decode_vote), ("match", decode_match), ("activemask.b32", decode_active_mask)];

@@ -1,12 +1,13 @@
 //! Where each cluster, block and thread of a launch stands.
 
+use ptxkit_ptx::{LaunchShape, volume};
+
+use crate::Settings;
 use crate::lanes::{Lanes, Mask};
-use crate::launch::volume;
-use crate::{Launch, Settings};
 
 /// The geometry of a launch. Clusters and blocks have serial numbers in the order that they start.
 pub struct Geometry {
-    pub launch: Launch,
+    pub launch: LaunchShape,
     pub cluster: [u32; 3],
     pub cluster_blocks: u32,
     pub clusters: u32,
@@ -23,7 +24,7 @@ fn coordinates(index: u32, [width, height, _]: [u32; 3]) -> [u32; 3] {
 }
 
 impl Geometry {
-    pub fn new(launch: &Launch, settings: &Settings) -> Self {
+    pub fn new(launch: &LaunchShape, settings: &Settings) -> Self {
         /// A prime above any count of clusters, so that its multiples visit them all.
         const SCATTER: u64 = 2_654_435_761;
         let cluster = launch.cluster.unwrap_or([1; 3]);

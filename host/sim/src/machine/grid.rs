@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use fastrand::Rng;
+use ptxkit_ptx::LaunchShape;
 use rustc_hash::FxHashMap;
 
 use super::frames::Frames;
@@ -12,7 +13,7 @@ use crate::decode::Program;
 use crate::memory::SharedLayout;
 use crate::poison::OriginId;
 use crate::race::{Fences, Flights, History, SiteId, Stamps, ThreadId, Topology};
-use crate::{Finding, Launch, Run, Settings, Site, Thread};
+use crate::{Finding, Run, Settings, Site, Thread};
 
 /// How long a launch goes on after a finding that a later one might explain.
 const STEPS_AFTER_SUSPICION: u64 = 1 << 20;
@@ -61,7 +62,7 @@ pub struct Grid {
 }
 
 impl Grid {
-    pub fn new(program: &Arc<Program>, settings: &Settings, launch: &Launch) -> Self {
+    pub fn new(program: &Arc<Program>, settings: &Settings, launch: &LaunchShape) -> Self {
         let shape = Geometry::new(launch, settings);
         Self {
             program: Arc::clone(program),
@@ -131,14 +132,14 @@ impl Grid {
         let Program { image, code, .. } = &*self.program;
         let stack = std::iter::successors(Some(point), |point| self.frames.get(point.frame).call);
         let frames =
-            stack.flat_map(|point| image.unit.lines.frames(code[point.pc as usize].location));
+            stack.flat_map(|point| image.unit.lines.source_lines(code[point.pc as usize].location));
         let position = code[point.pc as usize].position;
         Site {
             label,
             thread: None,
             ptx_line: image.source.line(position),
             ptx_text: image.source.statement(position),
-            frames: frames.take(crate::limits::SOURCE_FRAMES).collect(),
+            frames: frames.take(crate::limits::SOURCE_FRAMES).map(crate::Frame::of).collect(),
         }
     }
 }

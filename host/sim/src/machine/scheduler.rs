@@ -5,6 +5,8 @@
 
 use std::sync::Arc;
 
+use ptxkit_ptx::{LaunchShape, volume};
+
 use super::cluster::Cluster;
 use super::device::Device;
 use super::executor::Executor;
@@ -13,8 +15,7 @@ use super::grid::Grid;
 use super::point::Point;
 use super::stall::{self, Stall, Watchdog};
 use crate::decode::Program;
-use crate::launch::volume;
-use crate::{Error, Finding, FindingKind, Launch, Run, Settings, limits};
+use crate::{Error, Finding, FindingKind, Run, Settings, limits};
 
 const TURN_STEPS: u64 = 2048;
 const EAGER_BLOCKS: u32 = 4;
@@ -25,7 +26,7 @@ pub fn run(
     program: &Arc<Program>,
     device: &mut Device,
     settings: &Settings,
-    launch: &Launch,
+    launch: &LaunchShape,
 ) -> Result<Run, Error> {
     check_size(program, launch).map_err(Error::Launch)?;
     let mut grid = Grid::new(program, settings, launch);
@@ -49,7 +50,7 @@ pub fn run(
     }
 }
 
-fn check_size(program: &Program, launch: &Launch) -> Result<(), String> {
+fn check_size(program: &Program, launch: &LaunchShape) -> Result<(), String> {
     let (blocks, limit) = (volume(launch.grid), limits::GRID_BLOCKS);
     if blocks > limit {
         return Err(format!("a grid of {blocks} blocks is over the simulator's limit of {limit}"));

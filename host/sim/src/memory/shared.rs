@@ -1,8 +1,9 @@
 //! Where a kernel's shared variables lie.
 
+use ptxkit_ptx::syntax::{Malformed, Variable};
+
 use super::describe_variable;
 use crate::limits;
-use crate::syntax::{Malformed, Variable};
 
 /// Hardware descriptors keep 18 bits of a shared address, so all variables stay below this.
 const SPAN: u64 = 1 << 18;

@@ -1,6 +1,6 @@
 //! Bad input is refused at once, and says where; files as editors save them work.
 
-use ptxkit_sim::{Error, Launch, Simulator};
+use ptxkit_sim::{Error, LaunchShape, Simulator};
 
 use crate::snippet::snippet;
 
@@ -85,7 +85,7 @@ fn files_as_they_are_saved() {
     for text in [format!("\u{feff}{windows}"), format!("{ptx}\0"), format!("// é\n{windows}\0\r\n")]
     {
         assert_eq!(kernel.run_text(&text, 0).unwrap()[0], 7);
-        assert_eq!(ptxkit_sim::signatures(&text).unwrap()[0].name, "test");
+        assert_eq!(ptxkit_ptx::signatures(&text).unwrap()[0].name, "test");
     }
 }
 
@@ -127,7 +127,7 @@ fn only_a_target_for_one_card_has_more_than_48_kib_of_static_shared_memory() {
 fn impossible_launches() {
     let mut simulator = Simulator::default();
     let module = simulator.load(&snippet(1, 1, "").ptx()).unwrap();
-    let one = Launch::new([1; 3], [1; 3]);
+    let one = LaunchShape::new([1; 3], [1; 3]);
     let mut refuses = |kernel, launch, arguments: &[&[u8]], words: &str| {
         let result = simulator.launch(&module, kernel, &launch, arguments);
         assert!(matches!(&result, Err(Error::Launch(why)) if why.contains(words)), "{result:?}");
@@ -136,12 +136,12 @@ fn impossible_launches() {
     refuses("test", one, &[], "got 0 arguments");
     refuses("test", one, &[&[0; 4]], "takes 8 bytes, but got 4");
     let shapes = [
-        (Launch::new([0, 1, 1], [1; 3]), "the grid is"),
-        (Launch::new([1, 65_536, 1], [1; 3]), "the grid is"),
-        (Launch::new([i32::MAX as u32, 65_535, 65_535], [1; 3]), "the simulator's limit"),
-        (Launch::new([1; 3], [u32::MAX; 3]), "the block is"),
-        (Launch::new([1; 3], [64, 32, 1]), "2048 threads"),
-        (Launch::new([200, 1, 1], [1; 3]).cooperative(true), "resident_blocks"),
+        (LaunchShape::new([0, 1, 1], [1; 3]), "the grid is"),
+        (LaunchShape::new([1, 65_536, 1], [1; 3]), "the grid is"),
+        (LaunchShape::new([i32::MAX as u32, 65_535, 65_535], [1; 3]), "the simulator's limit"),
+        (LaunchShape::new([1; 3], [u32::MAX; 3]), "the block is"),
+        (LaunchShape::new([1; 3], [64, 32, 1]), "2048 threads"),
+        (LaunchShape::new([200, 1, 1], [1; 3]).cooperative(true), "resident_blocks"),
         (one.cluster([2, 1, 1]), "no multiple"),
         (one.cluster([0, 1, 1]), "the cluster is"),
         (one.dynamic_shared(u32::MAX), "shared memory"),

@@ -1,6 +1,7 @@
 //! The simulator on PTX written by hand, where each test changes one word of a kernel.
 
 mod asynchronous;
+mod deprecated;
 mod findings;
 mod input;
 mod matrix;

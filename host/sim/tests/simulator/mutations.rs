@@ -101,7 +101,7 @@ proptest! {
             };
         }
         let text = pieces.concat();
-        let _ = ptxkit_sim::signatures(&text);
+        let _ = ptxkit_ptx::signatures(&text);
         if let Err(error) = kernel.run_text(&text, 1) {
             prop_assert!(!error.to_string().is_empty());
             if let Error::Ptx { line, .. } | Error::Unsupported { line, .. } = error {

@@ -1,6 +1,6 @@
 //! Wraps a few instructions in a kernel, and runs it on several schedules.
 
-use ptxkit_sim::{Error, Finding, FindingKind, Launch, Settings, Simulator};
+use ptxkit_sim::{Error, Finding, FindingKind, LaunchShape, Settings, Simulator};
 
 pub const SEEDS: std::ops::Range<u64> = 0..6;
 const WORDS: usize = 256;
@@ -14,12 +14,12 @@ const PROLOGUE: &str = ".visible .entry test(.param .u64 words) {
 pub struct Snippet {
     items: String,
     body: String,
-    launch: Launch,
+    launch: LaunchShape,
     settings: Settings,
 }
 
 pub fn snippet(blocks: u32, threads: u32, body: impl Into<String>) -> Snippet {
-    let launch = Launch::new([blocks, 1, 1], [threads, 1, 1]);
+    let launch = LaunchShape::new([blocks, 1, 1], [threads, 1, 1]);
     Snippet { items: String::new(), body: body.into(), launch, settings: Settings::default() }
 }
 

@@ -1,5 +1,6 @@
 //! `cp.async.bulk`, `cp.reduce.async.bulk` and `cp.async.bulk.prefetch`.
 
+use ptxkit_ptx::syntax::Scalar;
 use smallvec::smallvec;
 
 use super::route::{self, Direction, Inbox, OPERATIONS};
@@ -11,7 +12,6 @@ use crate::isa::atomics::Rule;
 use crate::lanes::{self, Mask};
 use crate::machine::{Checked, Engine, Executor, Flow, Home, Span, Step};
 use crate::race::{Effect, Kind};
-use crate::syntax::Scalar;
 
 const ALIGNMENT: u32 = 16;
 

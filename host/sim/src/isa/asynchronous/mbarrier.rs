@@ -1,5 +1,7 @@
 //! `mbarrier`.
 
+use ptxkit_ptx::syntax::Scalar;
+
 use super::word;
 use crate::FindingKind;
 use crate::decode::{Address, Decoded, Decoder, Destination, Source};
@@ -7,7 +9,6 @@ use crate::isa::Operation;
 use crate::lanes::{self, Mask};
 use crate::machine::{Change, Executor, Flow, Step};
 use crate::race::{Ordering, Scope};
-use crate::syntax::Scalar;
 
 /// A state holds the phase's parity, as a card's does, and the pending count below it.
 const PARITY_SHIFT: u32 = 63;

@@ -11,10 +11,11 @@ mod small;
 mod tensor;
 mod tensor_map;
 
+use ptxkit_ptx::syntax::Operand;
+
 use super::Family;
 use crate::decode::{Decoded, Decoder, Source};
 use crate::machine::Executor;
-use crate::syntax::Operand;
 
 pub const OPCODES: Family = &[
     ("mbarrier.init", |decoder| mbarrier::decode_reset(decoder, true)),

@@ -1,5 +1,6 @@
 //! What the bulk, tensor and remote operations share: where bytes go, and how they land.
 
+use ptxkit_ptx::syntax::{Operand, Scalar};
 use smallvec::{SmallVec, smallvec};
 
 use super::{COMPLETE_TX, word};
@@ -9,7 +10,6 @@ use crate::lanes;
 use crate::machine::{Checked, Engine, Executor, Home, Span, Transfer};
 use crate::memory::{Region, SharedAddress};
 use crate::race::{Effect, Kind, Queue, Scope};
-use crate::syntax::{Operand, Scalar};
 use crate::{Finding, FindingKind};
 
 pub const OPERATIONS: [&str; 8] = ["add", "min", "max", "inc", "dec", "and", "or", "xor"];

@@ -1,5 +1,7 @@
 //! `cp.async`, and `cp.async.mbarrier.arrive`.
 
+use ptxkit_ptx::syntax::Scalar;
+
 use super::{counted, word};
 use crate::FindingKind;
 use crate::decode::{Address, AddressSpace, Decoded, Decoder, Source};
@@ -8,7 +10,6 @@ use crate::lanes::{self, Mask};
 use crate::machine::{Change, Engine, Executor, Flow, Step, Transfer};
 use crate::memory::Region;
 use crate::race::{Effect, Kind, Queue};
-use crate::syntax::Scalar;
 
 #[derive(Clone, Copy)]
 enum Length {

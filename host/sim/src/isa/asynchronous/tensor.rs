@@ -1,5 +1,8 @@
 //! `cp.async.bulk.tensor`, `cp.reduce.async.bulk.tensor` and their prefetch, in tile mode.
 
+use ptxkit_ptx::syntax::{Operand, Scalar};
+use ptxkit_ptx::{TensorMapFields, TensorType};
+
 use super::route::{self, Direction, Inbox, OPERATIONS};
 use super::{counted, word};
 use crate::decode::{Address, AddressSpace, Decoded, Decoder, Source};
@@ -9,8 +12,7 @@ use crate::lanes::{self, Mask};
 use crate::machine::{Checked, Engine, Executor, Flow, Home, Span, Step};
 use crate::memory::Region;
 use crate::race::{Effect, Kind};
-use crate::syntax::{Operand, Scalar};
-use crate::{FindingKind, TensorMap, TensorType, limits};
+use crate::{FindingKind, limits};
 
 const SHARED_ALIGNMENT: u32 = 128;
 /// Repeated, this is the NaN that a card fills with, in every float type.
@@ -74,14 +76,14 @@ pub fn decode_prefetch(decoder: &mut Decoder) -> Decoded {
 
 /// A box of a tensor.
 struct Window {
-    map: TensorMap,
+    map: TensorMapFields,
     corner: [i64; 5],
 }
 
 impl Window {
     /// How many elements the box has along each dimension.
     fn counts(&self) -> impl Iterator<Item = u64> {
-        let TensorMap { rank, box_extents, steps, .. } = self.map;
+        let TensorMapFields { rank, box_extents, steps, .. } = self.map;
         (0..rank as usize).map(move |axis| box_extents[axis].div_ceil(steps[axis]).into())
     }
 
@@ -172,7 +174,7 @@ impl Tensor {
         executor.check_tensor_map(span, lane)?;
         let bytes =
             executor.region(span.home).bytes(span.range()).try_into().expect("it has 128 bytes");
-        let map = TensorMap::decode(bytes).map_err(|why| refuse(executor, why))?;
+        let map = TensorMapFields::decode(bytes).map_err(|why| refuse(executor, why))?;
         let mut window = Window { map, corner: [0; 5] };
         for (coordinate, &source) in window.corner.iter_mut().zip(&self.corner) {
             *coordinate = (word(executor, source, lane) as i32).into();

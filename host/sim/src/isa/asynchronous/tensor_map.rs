@@ -1,12 +1,13 @@
 //! `tensormap.replace`, `tensormap.cp_fenceproxy` and `prefetch.tensormap`.
 
+use ptxkit_ptx::EncodedField;
+use ptxkit_ptx::syntax::Scalar;
+
 use crate::decode::{Address, AddressSpace, Decoded, Decoder, Source};
 use crate::isa::Operation;
 use crate::lanes::{self, Mask};
 use crate::machine::{Checked, Executor, Flow, Meeting, Semantics, Span, Step, Strand};
 use crate::race::{Effect, Proxy, Scope};
-use crate::syntax::Scalar;
-use crate::tensor_map::Field;
 
 const BYTES: u8 = 128;
 
@@ -21,23 +22,23 @@ fn touch(executor: &mut Executor, address: &Address, effect: Effect, lane: usize
 
 struct Replace {
     map: Address,
-    field: Field,
+    field: EncodedField,
     index: usize,
     value: Source,
 }
 
 pub fn decode_replace(decoder: &mut Decoder) -> Decoded {
     let field = decoder.require_choice(&[
-        ("global_address", Field::ADDRESS),
-        ("rank", Field::LAST_DIMENSION),
-        ("box_dim", Field::BOX_EXTENTS),
-        ("global_dim", Field::EXTENTS),
-        ("global_stride", Field::STRIDES),
-        ("element_stride", Field::STEPS),
-        ("elemtype", Field::ELEMENT),
-        ("interleave_layout", Field::INTERLEAVE),
-        ("swizzle_mode", Field::SWIZZLE),
-        ("fill_mode", Field::FILL),
+        ("global_address", EncodedField::ADDRESS),
+        ("rank", EncodedField::LAST_DIMENSION),
+        ("box_dim", EncodedField::BOX_EXTENTS),
+        ("global_dim", EncodedField::EXTENTS),
+        ("global_stride", EncodedField::STRIDES),
+        ("element_stride", EncodedField::STEPS),
+        ("elemtype", EncodedField::ELEMENT),
+        ("interleave_layout", EncodedField::INTERLEAVE),
+        ("swizzle_mode", EncodedField::SWIZZLE),
+        ("fill_mode", EncodedField::FILL),
     ])?;
     let (space, scalar) =
         (decoder.take_space(), if field.size == 8 { Scalar::B64 } else { Scalar::B32 });

@@ -2,6 +2,8 @@
 
 pub mod narrow;
 
+use ptxkit_ptx::syntax::Scalar;
+
 use super::memory::{Layout, operands_before_policy};
 use super::{Family, Operation};
 use crate::decode::{Address, Decoded, Decoder, Destination, Source};
@@ -9,7 +11,6 @@ use crate::lanes::{Mask, low_bits};
 use crate::machine::{Batch, Executor, Flow, Semantics, Step};
 use crate::poison::Poison;
 use crate::race::{Effect, Ordering, Scope};
-use crate::syntax::Scalar;
 
 pub const OPCODES: Family = &[
     ("atom", |decoder| decode(decoder, Effect::Update)),

@@ -5,6 +5,7 @@ mod form;
 
 pub use form::Form;
 use form::Gathered;
+use ptxkit_ptx::syntax::Scalar;
 
 use super::{Family, Operation};
 use crate::FindingKind;
@@ -13,7 +14,6 @@ use crate::lanes::{self, Mask};
 use crate::machine::{Executor, Flow, Meeting, Step, Strand};
 use crate::poison::Poison;
 use crate::race::Scope;
-use crate::syntax::Scalar;
 
 pub const OPCODES: Family = &[("redux", decode_redux)];
 

@@ -8,6 +8,8 @@ mod timing;
 
 use std::sync::Arc;
 
+use ptxkit_ptx::syntax::{Operand, Scalar};
+
 use super::atomics::narrow;
 use super::collectives::{self, Form};
 use super::{Family, Operation};
@@ -16,7 +18,6 @@ use crate::decode::{Decoded, Decoder, Pc, Slot, Source};
 use crate::lanes::{self, Mask};
 use crate::machine::{Executor, Flow, Step};
 use crate::memory;
-use crate::syntax::{Operand, Scalar};
 
 pub const OPCODES: Family = &[
     ("bra", decode_branch),

@@ -1,8 +1,9 @@
 //! Instructions that change only when a kernel runs, or how it is measured.
 
+use ptxkit_ptx::syntax::Scalar;
+
 use crate::decode::{Decoded, Decoder};
 use crate::isa::Nothing;
-use crate::syntax::Scalar;
 
 pub fn decode_nothing(decoder: &mut Decoder) -> Decoded {
     decoder.operands::<0>()?;

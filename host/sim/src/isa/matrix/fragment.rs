@@ -1,12 +1,13 @@
 //! How a warp's registers hold a matrix, and the product of two matrices.
 
+use ptxkit_ptx::syntax::{Operand, Scalar};
+
 use super::WARP;
 use super::item::Item;
 use crate::decode::{Decoded, Decoder, Destination, Source};
 use crate::lanes::{Lanes, low_bits};
 use crate::machine::{Executor, Poisons};
 use crate::poison::Poison;
-use crate::syntax::{Operand, Scalar};
 
 /// One register of all 32 lanes.
 #[derive(Clone, Default)]

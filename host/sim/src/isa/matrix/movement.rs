@@ -2,6 +2,8 @@
 //!
 //! The lane that gives the address of a row is the one that accesses it. They order no memory.
 
+use ptxkit_ptx::syntax::Scalar;
+
 use super::fragment::Register;
 use super::{WARP, enter_whole_warp, meet_warp, take_sync_aligned};
 use crate::FindingKind;
@@ -11,7 +13,6 @@ use crate::lanes::{self, Mask};
 use crate::machine::{Batch, Checked, Executor, Flow, Semantics, Step, Strand};
 use crate::poison::Poison;
 use crate::race::Effect;
-use crate::syntax::Scalar;
 
 /// A matrix as a register holds it: four words for each row.
 type Words = [(u64, Poison); 32];

@@ -2,6 +2,8 @@
 //!
 //! Each warp computes its own 16 rows. Of the fences that PTX asks for, only the first is checked.
 
+use ptxkit_ptx::syntax::{Operand, Scalar};
+
 use super::descriptor::Descriptor;
 use super::fragment::{Layout, Matrix, Register};
 use super::item::Item;
@@ -12,7 +14,6 @@ use crate::decode::{Decoded, Decoder, Destination, Source};
 use crate::isa::Operation;
 use crate::lanes::Mask;
 use crate::machine::{AsyncRead, Checked, Executor, Flow, Step, Strand};
-use crate::syntax::{Operand, Scalar};
 
 enum Place {
     Registers(Vec<Source>),

@@ -1,12 +1,13 @@
 //! Conversions and questions about addresses: `cvta`, `isspacep`, `mapa` and `getctarank`.
 
+use ptxkit_ptx::syntax::Scalar;
+
 use crate::decode::{AddressSpace, Decoded, Decoder, Destination, Source};
 use crate::isa::{Family, Operation};
 use crate::lanes::{self, Mask, low_bits};
 use crate::machine::{Executor, Flow, Poisons, Step};
 use crate::memory::{LOCAL_WINDOW, Owner, SHARED_WINDOW, SharedAddress, is_in_window};
 use crate::poison::Poison;
-use crate::syntax::Scalar;
 
 pub const OPCODES: Family = &[("cvta", decode_cvta), ("isspacep", decode_isspacep)];
 

@@ -2,6 +2,8 @@
 
 pub mod address;
 
+use ptxkit_ptx::syntax::{Operand, Scalar};
+
 use super::{Family, Operation};
 use crate::decode::{Address, AddressSpace, Decoded, Decoder, Destination, Source};
 use crate::lanes::Mask;
@@ -9,7 +11,6 @@ use crate::machine::{Batch, Checked, Executor, Flow, Poisons, Semantics, Step};
 use crate::memory::GlobalMemory;
 use crate::poison::{Poison, UNWRITTEN};
 use crate::race::{Effect, Ordering, Scope};
-use crate::syntax::{Operand, Scalar};
 
 pub const OPCODES: Family = &[("ld", decode_load), ("ldu", decode_load), ("st", decode_store)];
 

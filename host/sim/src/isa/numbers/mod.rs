@@ -4,6 +4,7 @@
 mod propagation;
 
 use ptxkit_alu::Type;
+use ptxkit_ptx::syntax::{Operand, Scalar};
 use smallvec::SmallVec;
 
 use self::propagation::Rule;
@@ -11,7 +12,6 @@ use super::Operation;
 use crate::decode::{Decoded, Decoder, Destination, Source};
 use crate::lanes::{Lanes, Mask};
 use crate::machine::{Executor, Flow, Poisons, Step};
-use crate::syntax::{Operand, Scalar};
 
 pub const MOST_SOURCES: usize = 5;
 

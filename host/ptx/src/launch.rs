@@ -1,11 +1,12 @@
 //! The shape of a launch, and whether a kernel allows it.
 
-use crate::{Error, Signature, limits};
+use crate::{LaunchError, Signature, limits};
 
-/// How many threads to start.
+/// The grid, blocks and clusters of one launch, with nothing left for the kernel to decide but its
+/// fixed cluster shape.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Launch {
+pub struct LaunchShape {
     /// Blocks in the grid.
     pub grid: [u32; 3],
     /// Threads in a block.
@@ -20,7 +21,7 @@ pub struct Launch {
     pub dependent: bool,
 }
 
-impl Launch {
+impl LaunchShape {
     /// A launch with no clusters and no dynamic shared memory.
     pub fn new(grid: [u32; 3], block: [u32; 3]) -> Self {
         Self { grid, block, cluster: None, dynamic_shared: 0, cooperative: false, dependent: false }
@@ -45,27 +46,17 @@ impl Launch {
     }
 }
 
-/// What a launch with no finding did.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Run {
-    /// Instructions, counted once for each thread that reached them.
-    pub thread_instructions: u64,
-    /// Instructions, counted once for each group of converged lanes. The step limit bounds these.
-    pub steps: u64,
-}
-
 impl Signature {
     /// Checks a launch's shape and arguments against this kernel and the limits of a GPU.
     ///
     /// # Errors
-    /// [`Error::Launch`], naming the rule that is broken.
-    pub fn check(&self, launch: &Launch, arguments: &[&[u8]]) -> Result<(), Error> {
+    /// Names the rule that is broken.
+    pub fn check(&self, launch: &LaunchShape, arguments: &[&[u8]]) -> Result<(), LaunchError> {
         self.check_arguments(arguments)
             .and_then(|()| check_extents("grid", launch.grid, limits::GRID_SHAPE))
             .and_then(|()| self.check_block(launch.block))
             .and_then(|()| self.check_cluster(launch))
-            .map_err(Error::Launch)
+            .map_err(LaunchError)
     }
 
     fn check_arguments(&self, arguments: &[&[u8]]) -> Result<(), String> {
@@ -110,7 +101,7 @@ impl Signature {
         Ok(())
     }
 
-    fn check_cluster(&self, launch: &Launch) -> Result<(), String> {
+    fn check_cluster(&self, launch: &LaunchShape) -> Result<(), String> {
         let (name, grid) = (&self.name, launch.grid);
         let cluster = match (self.cluster, launch.cluster) {
             (Some(required), Some(given)) if required != given => {
@@ -143,6 +134,7 @@ fn check_extents(what: &str, shape: [u32; 3], limit: [u32; 3]) -> Result<(), Str
     Err(format!("the {what} is {shape:?}, but must be between [1, 1, 1] and {limit:?}"))
 }
 
-pub(crate) fn volume(shape: [u32; 3]) -> u64 {
+/// The product of the extents, or `u64::MAX` if that overflows.
+pub fn volume(shape: [u32; 3]) -> u64 {
     shape.into_iter().map(u64::from).fold(1, u64::saturating_mul)
 }

@@ -6,13 +6,12 @@ mod lexer;
 mod lines;
 mod operand;
 mod parser;
-mod signature;
 mod source;
 mod tree;
 
 pub use declaration::Scalar;
-pub use lines::{LineTable, LocationId};
+pub use lines::{LineTable, LocationId, SourceLine};
+pub(crate) use parser::kernel_headers;
 pub use parser::parse;
-pub use signature::{Parameter, Signature, signatures};
 pub use source::{Malformed, Position, Source};
 pub use tree::*;

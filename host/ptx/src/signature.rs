@@ -1,17 +1,16 @@
 //! The headers of a module's kernels, without their bodies.
 
-use super::lexer::{Lexer, Parsed, Token};
-use super::{Bounds, Source, Variable};
-use crate::Error;
+use crate::SyntaxError;
+use crate::syntax::{self, Bounds, Source, Variable};
 
 /// What a kernel asks of a launch.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Signature {
     /// The name after `.entry`.
     pub name: String,
     /// One for each `.param`.
-    pub parameters: Vec<Parameter>,
+    pub parameters: Vec<EntryParameter>,
     /// `.reqntid`: the only block shape allowed.
     pub required_block: Option<[u32; 3]>,
     /// `.maxntid`: its product bounds the threads of a block.
@@ -27,7 +26,7 @@ pub struct Signature {
 /// One parameter of a kernel.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Parameter {
+pub struct EntryParameter {
     /// Its name in the PTX.
     pub name: String,
     /// In bytes.
@@ -39,12 +38,13 @@ pub struct Parameter {
 }
 
 impl Signature {
-    pub(crate) fn new<'a>(
+    #[doc(hidden)]
+    pub fn new<'a>(
         name: &str,
         parameters: impl IntoIterator<Item = &'a Variable>,
         bounds: &Bounds,
     ) -> Self {
-        let describe = |variable: &Variable| Parameter {
+        let describe = |variable: &Variable| EntryParameter {
             name: variable.name.clone(),
             size: variable.size as usize,
             align: variable.align as usize,
@@ -65,31 +65,9 @@ impl Signature {
 /// Lists the kernels that a module defines, in order. Their bodies may hold anything.
 ///
 /// # Errors
-/// [`Error::Ptx`] if the text does not start as PTX does, or a kernel's header is malformed.
-pub fn signatures(ptx: &str) -> Result<Vec<Signature>, Error> {
+/// If the text does not start as PTX does, or a kernel's header is malformed.
+pub fn signatures(ptx: &str) -> Result<Vec<Signature>, SyntaxError> {
     let text = Source::trim(ptx)?;
-    scan(text).map_err(|malformed| malformed.into_error(text))
-}
-
-fn scan(text: &str) -> Parsed<Vec<Signature>> {
-    let mut lexer = Lexer::new(text)?;
-    lexer.version()?;
-    let mut signatures = Vec::new();
-    loop {
-        match lexer.advance()? {
-            Token::End => return Ok(signatures),
-            Token::Directive("entry") => {
-                let header = lexer.header()?;
-                if !lexer.eat_symbol(';')? {
-                    lexer.expect_symbol('{')?;
-                    signatures.push(Signature::new(
-                        &header.name,
-                        &header.parameters,
-                        &header.bounds,
-                    ));
-                }
-            }
-            _ => {}
-        }
-    }
+    let headers = syntax::kernel_headers(text).map_err(|malformed| malformed.into_error(text))?;
+    Ok(headers.iter().map(|it| Signature::new(&it.name, &it.parameters, &it.bounds)).collect())
 }

@@ -1,5 +1,6 @@
 //! The top level of a module.
 
+use super::declaration::Header;
 use super::lexer::{Lexer, Parsed, Token};
 use super::{Function, Malformed, Space, Symbol, Unit, Variable, body};
 
@@ -17,6 +18,26 @@ pub fn parse(text: &str) -> Parsed<Unit> {
         parser.item()?;
     }
     Ok(parser.unit)
+}
+
+/// The headers of the kernels that a module defines. Their bodies are skipped.
+pub fn kernel_headers(text: &str) -> Parsed<Vec<Header>> {
+    let mut lexer = Lexer::new(text)?;
+    lexer.version()?;
+    let mut headers = Vec::new();
+    loop {
+        match lexer.advance()? {
+            Token::End => return Ok(headers),
+            Token::Directive("entry") => {
+                let header = lexer.header()?;
+                if !lexer.eat_symbol(';')? {
+                    lexer.expect_symbol('{')?;
+                    headers.push(header);
+                }
+            }
+            _ => {}
+        }
+    }
 }
 
 impl Lexer<'_> {

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use super::lexer::{Lexer, Parsed, Token};
-use crate::Frame;
 
 /// Parts of a path that mark Rust's own sources, or CUDA's headers.
 const LIBRARY_PATHS: [&str; 6] = [
@@ -36,6 +35,13 @@ struct File {
     is_library: bool,
 }
 
+pub struct SourceLine<'a> {
+    pub file: &'a str,
+    pub line: u32,
+    pub column: u32,
+    pub is_library: bool,
+}
+
 #[derive(Default)]
 pub struct LineTable {
     files: HashMap<u32, File>,
@@ -46,13 +52,16 @@ pub struct LineTable {
 
 impl LineTable {
     /// The source lines of a location, innermost first. Line 0 stands for no line, and is left out.
-    pub fn frames(&self, location: Option<LocationId>) -> impl Iterator<Item = Frame> {
+    pub fn source_lines(
+        &self,
+        location: Option<LocationId>,
+    ) -> impl Iterator<Item = SourceLine<'_>> {
         let get = |id: LocationId| &self.locations[id.0 as usize];
         std::iter::successors(location.map(get), move |location| location.inlined_at.map(get))
             .filter(|location| location.place.line != 0)
             .filter_map(|&Location { place: Place { file, line, column }, .. }| {
                 let File { path, is_library } = self.files.get(&file)?;
-                Some(Frame { file: path.clone(), line, column, is_library: *is_library })
+                Some(SourceLine { file: path, line, column, is_library: *is_library })
             })
     }
 

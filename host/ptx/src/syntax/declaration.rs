@@ -215,7 +215,7 @@ impl Lexer<'_> {
         if variable.components > 1 {
             extents.push(Some(variable.components.into()));
         }
-        let limit = limits::ALLOCATION_BYTES;
+        let limit = limits::VARIABLE_BYTES;
         let position = variable.position;
         let too_large = || {
             Malformed::new(position, format!("this variable is over the limit of {limit} bytes"))

@@ -1,6 +1,6 @@
 //! The PTX text, and positions in it.
 
-use crate::{Error, limits};
+use crate::{SyntaxError, limits};
 
 /// A byte offset in the text.
 pub type Position = u32;
@@ -17,10 +17,10 @@ impl Malformed {
         Self { position, message: message.into() }
     }
 
-    pub fn into_error(self, text: &str) -> Error {
+    pub fn into_error(self, text: &str) -> SyntaxError {
         let before = &text[..text.floor_char_boundary(self.position as usize)];
         let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
-        Error::Ptx {
+        SyntaxError {
             line: before.matches('\n').count() as u32 + 1,
             column: before[line_start..].chars().count() as u32 + 1,
             message: self.message,
@@ -36,7 +36,7 @@ pub struct Source {
 impl Source {
     /// The part of `text` to parse, without an editor's byte order mark, or the NUL that a driver
     /// wants at the end.
-    pub fn trim(text: &str) -> Result<&str, Error> {
+    pub fn trim(text: &str) -> Result<&str, SyntaxError> {
         if text.len() > limits::PTX_BYTES {
             let message = format!("the text is over the limit of {} bytes", limits::PTX_BYTES);
             return Err(Malformed::new(0, message).into_error(text));
