@@ -149,7 +149,8 @@ impl Launch {
             }
         };
         let mut launch = LaunchShape::new(grid, block).dynamic_shared(self.dynamic_shared);
-        (launch.cluster, launch.dependent) = (cluster, self.dependent);
+        launch.cluster = cluster;
+        launch.dependent = self.dependent;
         Ok(launch.cooperative(self.cooperative))
     }
 }

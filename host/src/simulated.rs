@@ -107,7 +107,8 @@ struct SimulatedModule {
 
 impl SimulatedModule {
     fn connect_panic_slots(&mut self, table: PanicTable) -> Result<(), Error> {
-        let (mut simulator, slots) = (self.device.lock(), table.slots());
+        let mut simulator = self.device.lock();
+        let slots = table.slots();
         let records = simulator.alloc(size_of::<Records>())?;
         self.panics = Some((table, records));
         simulator.fill(records, size_of::<Records>(), 0)?;

@@ -33,7 +33,8 @@ impl Algorithms {
         scratch: impl Into<ViewMut<'a, u8>>,
     ) -> Result<(), Error> {
         let input = input.into();
-        let (len, sums) = (input.len(), start_of(sums, input.len(), "sums")?);
+        let len = input.len();
+        let sums = start_of(sums, input.len(), "sums")?;
         let carver = Carver::new(scratch.into(), scratch::exclusive_scan(len), "exclusive_scan")?;
         let launch = Launch::blocks(grid(len.div_ceil(TILE), "tiles")?).dependent();
         if len == 0 {

@@ -167,7 +167,8 @@ impl Algorithms {
         let launch =
             Launch::blocks(plan.tiles as u32).dynamic_shared(PASS_SHARED_BYTES).dependent();
         for pass in 0..PASSES {
-            let ((from, to), byte) = (keys.ends(pass), pass as u32);
+            let (from, to) = keys.ends(pass);
+            let byte = pass as u32;
             let starts = starts.slice_mut(pass * DIGITS..(pass + 1) * DIGITS);
             let claimed = claimed.slice_mut(pass..=pass);
             let (own, next) = (cast::<_, u32>(&mut progress), cast::<_, u32>(&mut next_progress));

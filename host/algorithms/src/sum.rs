@@ -59,7 +59,8 @@ impl Algorithms {
     /// address modulo 16, so every run gives the same bits.
     #[doc(alias("DeviceReduce", "reduce"))]
     pub fn sum<'a, T: Summand>(&self, input: impl Into<View<'a, T>>) -> Result<Buffer<T>, Error> {
-        let (input, mut total) = (input.into(), self.device().alloc(1)?);
+        let input = input.into();
+        let mut total = self.device().alloc(1)?;
         let bytes = scratch::sum(input.len());
         self.with_scratch(bytes, |scratch| self.sum_into(input, &mut total, scratch))?;
         Ok(total)
@@ -72,7 +73,8 @@ impl Algorithms {
         total: impl Into<ViewMut<'a, T>>,
         scratch: impl Into<ViewMut<'a, u8>>,
     ) -> Result<(), Error> {
-        let (input, total) = (input.into(), start_of(total, 1, "total")?);
+        let input = input.into();
+        let total = start_of(total, 1, "total")?;
         let carver = Carver::new(scratch.into(), scratch::sum(input.len()), "sum")?;
         let blocks = partial_sums(input.len());
         let [mut parts] = carver.parts::<T, 1>([blocks]);

@@ -100,14 +100,16 @@ impl Algorithms {
         if rows * k == 0 {
             return Ok(());
         }
-        let (split, rows) = (Split::of(rows, row_len, k), grid(rows, "rows")?);
+        let split = Split::of(rows, row_len, k);
+        let rows = grid(rows, "rows")?;
         let select = |input: View<'_, f32>,
                       origins: View<'_, u32>,
                       parts: usize,
                       (values, indices): Best<'_>| {
             let launch =
                 Launch::blocks((rows, parts as u32)).dynamic_shared(shared_bytes(k as u32));
-            let (row_len, part_len) = ((input.len() / rows as usize) as u32, split.part_len as u32);
+            let row_len = (input.len() / rows as usize) as u32;
+            let part_len = split.part_len as u32;
             let arguments = (input, origins, row_len, part_len, k as u32, values, indices);
             // SAFETY: the shape has been checked, and a split leaves `k` items or more in each part.
             unsafe { self.module.launch(top_k, launch, arguments) }

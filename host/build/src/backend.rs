@@ -75,7 +75,8 @@ pub fn compile(
     arch: Arch,
     rustflags: &[String],
 ) -> Result<Result<String, String>, Error> {
-    let (archive, kept) = (&library.original, library.beside("s"));
+    let archive = &library.original;
+    let kept = library.beside("s");
     let written =
         archive.metadata().and_then(|file| Ok((file.modified()?, file.len()))).at(archive)?;
     // It comes last, so that a file that was cut short lacks it.

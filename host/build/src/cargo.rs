@@ -114,7 +114,8 @@ impl<'a> Build<'a> {
     /// Runs cargo, and gives the files that it made of the kernel crate.
     fn run(&self, command: &mut Command) -> Result<Vec<PathBuf>, Error> {
         let output = command.output().at(Path::new("cargo"))?;
-        let (mut files, mut messages) = (Vec::new(), Vec::new());
+        let mut files = Vec::new();
+        let mut messages = Vec::new();
         for message in Message::parse_stream(output.stdout.as_slice()).flatten() {
             match message {
                 Message::CompilerArtifact(built) if built.package_id == self.project.kernels.id => {

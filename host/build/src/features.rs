@@ -33,7 +33,8 @@ fn tree(project: &Project, root: &Package, arguments: &[String]) -> Result<Tree,
 
 /// A feature, and all that it turns on. Those of dependencies are written `dependency/feature`.
 fn implied<'a>(package: &'a Package, feature: &'a str) -> BTreeSet<&'a str> {
-    let (mut all, mut next) = (BTreeSet::new(), vec![feature]);
+    let mut all = BTreeSet::new();
+    let mut next = vec![feature];
     while let Some(feature) = next.pop() {
         if all.insert(feature) {
             next.extend(package.features.get(feature).into_iter().flatten().map(String::as_str));
@@ -150,7 +151,8 @@ impl<'a> Sharing<'a> {
     }
 
     fn arguments(&self, features: &[Feature<'_>]) -> Vec<String> {
-        let (mut arguments, mut flags) = (Vec::new(), BTreeMap::<&str, BTreeSet<String>>::new());
+        let mut arguments = Vec::new();
+        let mut flags = BTreeMap::<&str, BTreeSet<String>>::new();
         for feature in features {
             match feature.spelling(self.project) {
                 Some(spelling) => arguments.push(format!("--features={spelling}")),

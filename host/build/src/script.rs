@@ -87,7 +87,8 @@ impl Builder {
         }
         let project = Project::find(self)?;
         let mut sharing = Sharing::find(self, &project, &features)?;
-        let (mut directives, mut files) = (BTreeSet::new(), Vec::new());
+        let mut directives = BTreeSet::new();
+        let mut files = Vec::new();
         for &arch in &self.archs {
             let ptx = sharing.build(&self.file(out_dir, "refused"), |arguments| {
                 self.build_in(&project, arch, arguments)

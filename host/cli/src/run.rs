@@ -24,7 +24,8 @@ pub fn run(device: &Device, options: &Options) -> Result<()> {
     for path in arguments.iter().filter_map(Argument::output) {
         outputs.push(Output::reserve(path, &outputs)?);
     }
-    let (mut parameters, mut buffers) = (Vec::new(), Vec::new());
+    let mut parameters = Vec::new();
+    let mut buffers = Vec::new();
     for argument in arguments {
         let buffer = match argument {
             Argument::Value(bytes) => {

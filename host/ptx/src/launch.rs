@@ -88,7 +88,8 @@ impl Signature {
     fn check_block(&self, block: [u32; 3]) -> Result<(), String> {
         let name = &self.name;
         check_extents("block", block, limits::BLOCK_SHAPE)?;
-        let (threads, limit) = (volume(block), limits::BLOCK_THREADS);
+        let threads = volume(block);
+        let limit = limits::BLOCK_THREADS;
         if threads > u64::from(limit) {
             return Err(format!("a block of {threads} threads is over the limit of {limit}"));
         }
@@ -102,7 +103,8 @@ impl Signature {
     }
 
     fn check_cluster(&self, launch: &LaunchShape) -> Result<(), String> {
-        let (name, grid) = (&self.name, launch.grid);
+        let name = &self.name;
+        let grid = launch.grid;
         let cluster = match (self.cluster, launch.cluster) {
             (Some(required), Some(given)) if required != given => {
                 return Err(format!(

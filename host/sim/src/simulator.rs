@@ -134,8 +134,8 @@ impl Simulator {
         }
         let mut undefined = region.undefined_bytes(range).filter(|&(offset, _)| is_data(offset));
         let Some((offset, poison)) = undefined.next() else { return Ok(()) };
-        let (count, place) =
-            (undefined.count() + 1, self.device.memory.describe(address + offset as u64));
+        let count = undefined.count() + 1;
+        let place = self.device.memory.describe(address + offset as u64);
         let message = format!("the host reads {count} undefined bytes, the first at {place}");
         let finding = Finding::new(FindingKind::UndefinedValue, message);
         Err(Error::Findings(vec![match self.device.origins.site(poison.origin) {

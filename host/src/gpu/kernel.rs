@@ -76,7 +76,8 @@ type LaunchKernelEx = unsafe extern "C" fn(
 
 /// `cuLaunchKernelEx`, looked up when needed so that older drivers can still start the program.
 fn extended_launcher(gpu: &Gpu) -> Result<LaunchKernelEx, Error> {
-    let (name, mut pointer) = (c"cuLaunchKernelEx", ptr::null_mut());
+    let name = c"cuLaunchKernelEx";
+    let mut pointer = ptr::null_mut();
     // SAFETY: the function has had this type since CUDA 11.8.
     unsafe {
         gpu.call(|| sys::cuGetProcAddress(name.as_ptr(), &mut pointer, 11080, 0))?;
@@ -105,7 +106,8 @@ impl Kernel {
     }
 
     fn allow_dynamic_shared(&self, gpu: &Gpu, bytes: u32) -> Result<(), Error> {
-        let (attribute, mut fixed) = (CUfunction_attribute::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 0);
+        let attribute = CUfunction_attribute::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES;
+        let mut fixed = 0;
         // SAFETY: the module is loaded, and the pointer is to a local.
         gpu.call(|| unsafe { sys::cuFuncGetAttribute(&mut fixed, attribute, self.function) })?;
         let room = gpu.max_shared.saturating_sub(fixed as u32);
@@ -150,7 +152,9 @@ impl Kernel {
         let &LaunchShape { grid, block, cluster, dynamic_shared, cooperative, .. } = launch;
         let mut pointers: Vec<*mut c_void> =
             arguments.iter().map(|bytes| bytes.as_ptr().cast_mut().cast()).collect();
-        let (function, parameters, stream) = (self.function, pointers.as_mut_ptr(), gpu.stream);
+        let function = self.function;
+        let parameters = pointers.as_mut_ptr();
+        let stream = gpu.stream;
         let attributes = [
             cluster.map(|shape| Attribute::new(CLUSTER_DIMENSION, shape)),
             cooperative.then(|| Attribute::new(COOPERATIVE, [1, 0, 0])),
@@ -159,7 +163,9 @@ impl Kernel {
         let attributes: Vec<Attribute> = attributes.into_iter().flatten().collect();
 
         let status = if attributes.is_empty() {
-            let ([gx, gy, gz], [bx, by, bz], bytes) = (grid, block, dynamic_shared);
+            let [gx, gy, gz] = grid;
+            let [bx, by, bz] = block;
+            let bytes = dynamic_shared;
             let extra = ptr::null_mut();
             // SAFETY: the arguments have the parameters' sizes; the rest is the caller's promise.
             within(gpu.context, || unsafe {
@@ -167,7 +173,8 @@ impl Kernel {
             })?
         } else {
             let launcher = extended_launcher(gpu)?;
-            let (attributes, attribute_count) = (attributes.as_ptr(), attributes.len() as u32);
+            let attribute_count = attributes.len() as u32;
+            let attributes = attributes.as_ptr();
             let config =
                 LaunchConfig { grid, block, dynamic_shared, stream, attributes, attribute_count };
             // SAFETY: as above.

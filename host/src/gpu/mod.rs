@@ -78,7 +78,8 @@ impl Gpu {
             )));
         }
         let card = cust::device::Device::get_device(ordinal).map_err(no_gpu)?;
-        let (mut context, mut stream) = (ptr::null_mut(), ptr::null_mut());
+        let mut context = ptr::null_mut();
+        let mut stream = ptr::null_mut();
         let non_blocking = sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
         // SAFETY: the card exists, and the pointers are to locals. `cust`'s `Context` would also
         // replace the thread's current context.
@@ -260,7 +261,8 @@ impl Backend for Gpu {
 
     fn reserve_stack(&self, bytes: usize) -> Result<(), Error> {
         self.may_lack_stack.store(true, Ordering::Relaxed);
-        let (limit, mut current) = (sys::CUlimit::CU_LIMIT_STACK_SIZE, 0);
+        let limit = sys::CUlimit::CU_LIMIT_STACK_SIZE;
+        let mut current = 0;
         // SAFETY: the pointer is to a local.
         self.call(|| unsafe { sys::cuCtxGetLimit(&mut current, limit) })?;
         if current >= bytes {

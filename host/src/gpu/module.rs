@@ -82,7 +82,8 @@ impl GpuModule {
         let stacks = ptxkit_ptx::stack::requests(ptx);
         // The driver loads a kernel when it is first asked for, and may then wait for other work.
         for signature in signatures {
-            let (name, mut function) = (c_string(&signature.name)?, ptr::null_mut());
+            let name = c_string(&signature.name)?;
+            let mut function = ptr::null_mut();
             // SAFETY: the module is loaded, and the pointer is to a local.
             let find = || unsafe { sys::cuModuleGetFunction(&mut function, module, name.as_ptr()) };
             loaded.gpu.call(find)?;
@@ -98,12 +99,16 @@ impl GpuModule {
     }
 
     fn connect_panic_slot(&mut self, table: PanicTable) -> Result<(), Error> {
-        let (gpu, slots) = (&self.gpu, table.slots());
+        let gpu = &self.gpu;
+        let slots = table.slots();
         let slot = within(gpu.context, || PanicSlot::new(table))??;
         let records = *self.panic_slot.insert(slot.device_address());
         gpu.panic_slots().push(slot);
         for (name, offset) in slots {
-            let (symbol, record, mut global, mut bytes) = (c_string(name)?, records + offset, 0, 0);
+            let symbol = c_string(name)?;
+            let record = records + offset;
+            let mut global = 0;
+            let mut bytes = 0;
             // SAFETY: the module is loaded, and the pointers are to locals.
             gpu.call(|| unsafe {
                 sys::cuModuleGetGlobal_v2(&mut global, &mut bytes, self.module, symbol.as_ptr())

@@ -17,7 +17,8 @@ pub struct PanicSlot {
 impl PanicSlot {
     /// Allocates it in the current context.
     pub fn new(table: PanicTable) -> Result<Self, Error> {
-        let (mut host, mut device_address) = (ptr::null_mut(), 0);
+        let mut host = ptr::null_mut();
+        let mut device_address = 0;
         let size = size_of::<Records>();
         // SAFETY: the pointers are to locals, and the allocation has room for a record.
         unsafe {

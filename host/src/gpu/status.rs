@@ -21,7 +21,8 @@ unsafe extern "C" {
 }
 
 pub fn describe(status: Status) -> String {
-    let (mut name, mut meaning) = (ptr::null(), ptr::null());
+    let mut name = ptr::null();
+    let mut meaning = ptr::null();
     // SAFETY: on success each call gives a static string.
     unsafe {
         if cuGetErrorName(status, &mut name) != 0 || cuGetErrorString(status, &mut meaning) != 0 {

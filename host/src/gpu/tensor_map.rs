@@ -41,7 +41,8 @@ fn data_type(element: TensorType) -> u32 {
 impl Gpu {
     pub(super) fn encode(&self, Fields { map, promotion }: &Fields) -> Result<[u8; 128], Error> {
         // It is looked up when needed, so that older drivers can still start the program.
-        let (name, mut pointer) = (c"cuTensorMapEncodeTiled", ptr::null_mut());
+        let name = c"cuTensorMapEncodeTiled";
+        let mut pointer = ptr::null_mut();
         // SAFETY: the function has had this type since CUDA 12.0.
         let encode = unsafe {
             let _ = self.call(|| sys::cuGetProcAddress(name.as_ptr(), &mut pointer, 12000, 0));

@@ -46,7 +46,8 @@ impl<const R: usize> TensorLayout<R> {
         tile: [usize; R],
         swizzle: u32,
     ) -> Result<Fields, String> {
-        let (device, address) = (items.device(), items.address());
+        let device = items.device();
+        let address = items.address();
         require!(device.sm() >= 90, "it needs sm_90, and {} is sm_{}", device.name(), device.sm());
         self.check_tensor(size_of::<T>(), items.len())?;
         require!(
@@ -64,7 +65,9 @@ impl<const R: usize> TensorLayout<R> {
         );
 
         let mut map = TensorMapFields::new(element, address);
-        (map.rank, map.swizzle, map.fills_with_nan) = (R as u32, swizzle, self.fills_with_nan);
+        map.rank = R as u32;
+        map.swizzle = swizzle;
+        map.fills_with_nan = self.fills_with_nan;
         for (inner, outer) in (0..R).rev().enumerate() {
             map.extents[inner] = self.shape[outer] as u64;
             map.box_extents[inner] = (tile[outer] * self.steps[outer]) as u32;
@@ -143,7 +146,8 @@ impl<const R: usize> TensorLayout<R> {
                  {span} along dimension {dimension}: copy it in parts"
             );
         }
-        let (row, bytes) = (tile[R - 1] * size, tile.iter().product::<usize>() * size);
+        let row = tile[R - 1] * size;
+        let bytes = tile.iter().product::<usize>() * size;
         require!(
             row.is_multiple_of(16),
             "a box's rows must be a multiple of 16 bytes, and those of the tile {tile:?} have {row}"
@@ -174,7 +178,8 @@ mod tests {
     fn each_broken_rule_is_named() {
         let device = Device::simulator(Default::default());
         let buffer = device.alloc::<u16>(64 * 64).unwrap();
-        let (all, square) = (buffer.as_view(), TensorLayout::new([64, 64]));
+        let all = buffer.as_view();
+        let square = TensorLayout::new([64, 64]);
         let rows = |columns| TensorLayout::new([8, columns]);
         for (items, layout, tile, swizzle, words) in [
             (buffer.slice(1..), rows(8), [8, 8], 0, "starts 2 past"),

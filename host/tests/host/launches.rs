@@ -95,7 +95,8 @@ fn large_clusters_and_cooperative_grids_need_no_further_call() -> Result<(), Err
 fn a_wrong_shape_is_refused_before_anything_runs() -> Result<(), Error> {
     let device = Device::new()?;
     let module = device.load(PTX)?;
-    let (input, mut output) = (device.upload(&[1; 4])?, device.zeroed(4)?);
+    let input = device.upload(&[1; 4])?;
+    let mut output = device.zeroed(4)?;
     for (launch, message) in [
         (Launch::blocks(1).block(2), "needs blocks of [4, 1, 1]"),
         (Launch::blocks(1).block((2, 2)), "needs blocks of [4, 1, 1]"),
@@ -120,7 +121,8 @@ fn a_wrong_shape_is_refused_before_anything_runs() -> Result<(), Error> {
 fn wrong_arguments_are_refused_before_anything_runs() -> Result<(), Error> {
     let device = Device::new()?;
     let module = device.load(PTX)?;
-    let (input, mut output) = (device.upload(&[1; 4])?, device.zeroed(4)?);
+    let input = device.upload(&[1; 4])?;
+    let mut output = device.zeroed(4)?;
     let foreign = Device::simulator(Settings::default()).zeroed(4)?;
     let mut two = device.zeroed(2)?;
     let one = Launch::blocks(1).block(4);

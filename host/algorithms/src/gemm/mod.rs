@@ -92,7 +92,9 @@ impl Gemm {
         c: impl Into<ViewMut<'a, Bf16>>,
         layout: impl Into<Layout>,
     ) -> Result<(), Error> {
-        let (a, b, mut c) = (a.into(), b.into(), c.into());
+        let a = a.into();
+        let b = b.into();
+        let mut c = c.into();
         let sizes = layout.into().check([a, b, c.as_view()]).map_err(Error::Launch)?;
         let Sizes { extents: [m, n, k], strides } = sizes;
         if m == 0 {
@@ -104,7 +106,8 @@ impl Gemm {
             self.on_hopper(a, b, c.slice_mut(..), Sizes { extents: [m, fast, k], strides })?;
         }
         if fast < n {
-            let (b, c) = (b.slice(fast as usize * strides[1]..), c.slice_mut(fast as usize..));
+            let b = b.slice(fast as usize * strides[1]..);
+            let c = c.slice_mut(fast as usize..);
             self.on_ampere(a, b, c, Sizes { extents: [m, n - fast, k], strides })?;
         }
         Ok(())

@@ -194,7 +194,8 @@ pub fn uneven_branches<'a>(
     }
     writers.retain(|_, blocks| blocks.len() > 1);
 
-    let (mut is_uneven, mut has_changed) = (vec![false; blocks.len()], true);
+    let mut is_uneven = vec![false; blocks.len()];
+    let mut has_changed = true;
     while std::mem::take(&mut has_changed) {
         for statement in statements {
             let spread = if values.is_guard_uneven(statement) {

@@ -12,7 +12,8 @@ use crate::problem::Problem;
 const STACK: u64 = limits::LOCAL_BYTES as u64;
 
 pub fn version(module: &Outline<'_>) -> Vec<Problem> {
-    let (written, (major, minor)) = (module.version, NEWEST);
+    let written = module.version;
+    let (major, minor) = NEWEST;
     let cause = || format!("the module asks for PTX {written}, and the newest is {major}.{minor}");
     let cure = "remove the flag or the `ptxkit-version` comment that asks for it";
     let is_too_new = version::parse(written) > Some(NEWEST);
@@ -21,10 +22,8 @@ pub fn version(module: &Outline<'_>) -> Vec<Problem> {
 
 fn parameters(module: &Outline<'_>, kernel: &Function<'_>) -> Option<Problem> {
     let is_old = module.target.parse().is_ok_and(|arch: Arch| arch.sm() < 70);
-    let (bytes, limit) = (
-        parameter_bytes(kernel.header.iter().copied()),
-        if is_old { SMALL_PARAMETERS } else { limits::PARAMETER_BYTES },
-    );
+    let bytes = parameter_bytes(kernel.header.iter().copied());
+    let limit = if is_old { SMALL_PARAMETERS } else { limits::PARAMETER_BYTES };
     (bytes > limit).then(|| {
         let cause = format!(
             "the parameters of `{}` take {bytes} bytes, and {} allows {limit}",

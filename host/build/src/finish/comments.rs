@@ -6,7 +6,8 @@ pub type Callers = Vec<[u64; 2]>;
 
 /// The lines without those comments, and for each the comment of the last `.loc`.
 pub fn split(ptx: &str) -> (Vec<&str>, Vec<&str>) {
-    let (mut in_asm, mut location) = (false, "");
+    let mut in_asm = false;
+    let mut location = "";
     let mut strip = |line| match str::trim(line) {
         "// begin inline asm" | "// Start of file scope inline assembly" => {
             in_asm = true;

@@ -17,7 +17,8 @@ pub fn apply(ptx: &str) -> Result<String, Error> {
         let kernel = header.split('(').next().unwrap_or(header);
         out.extend(lines.by_ref().take_while(|line| line.trim_end() != "{"));
 
-        let (mut body, mut directives) = (String::new(), Vec::new());
+        let mut body = String::new();
+        let mut directives = Vec::new();
         for line in lines.by_ref().take_while(|line| line.trim_end() != "}") {
             match [MARKER, COMMENT_MARKER]
                 .iter()

@@ -45,17 +45,20 @@ pub fn inlined_calls(lines: &[&str]) -> gimli::Result<Vec<Inlined>> {
     let labels = lines.iter().enumerate();
     let labels =
         labels.filter_map(|(number, line)| Some((line.strip_suffix(':')?, number))).collect();
-    let (info, abbrev) =
-        (section(lines, ".debug_info", &labels), section(lines, ".debug_abbrev", &labels));
+    let info = section(lines, ".debug_info", &labels);
+    let abbrev = section(lines, ".debug_abbrev", &labels);
     let abbrev = DebugAbbrev::new(&abbrev, LittleEndian);
 
-    let (mut calls, mut origins, mut names) = (Vec::new(), Vec::new(), HashMap::new());
+    let mut calls = Vec::new();
+    let mut origins = Vec::new();
+    let mut names = HashMap::new();
     let mut units = DebugInfo::new(&info, LittleEndian).units();
     while let Some(unit) = units.next()? {
         let absolute = |offset: gimli::UnitOffset| offset.to_debug_info_offset(&unit);
         let abbreviations = unit.abbreviations(&abbrev)?;
         let mut entries = unit.entries(&abbreviations);
-        let (mut depth, mut open) = (0, Vec::<(isize, usize)>::new());
+        let mut depth = 0;
+        let mut open = Vec::<(isize, usize)>::new();
         while let Some((step, entry)) = entries.next_dfs()? {
             depth += step;
             while open.pop_if(|(level, _)| *level >= depth).is_some() {}

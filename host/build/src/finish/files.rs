@@ -28,7 +28,8 @@ impl Files {
     pub fn marked_in(lines: &[&str]) -> Self {
         let marked: Vec<&str> =
             lines.iter().filter_map(|line| line.strip_suffix(LIBRARY)).collect();
-        let (mut files, libraries) = (Self::listed_in(lines, &[]), Self::listed_in(&marked, &[]));
+        let mut files = Self::listed_in(lines, &[]);
+        let libraries = Self::listed_in(&marked, &[]);
         files.libraries.extend(libraries.paths.keys());
         files.paths.extend(libraries.paths);
         files
@@ -51,7 +52,8 @@ pub fn file_entry(text: &str) -> Option<(u64, &str)> {
 
 /// LLVM puts a backslash before `"` and `\`, and writes a byte that is not ASCII in octal.
 fn unescaped(path: &str) -> String {
-    let (mut bytes, mut rest) = (Vec::new(), path.as_bytes());
+    let mut bytes = Vec::new();
+    let mut rest = path.as_bytes();
     loop {
         rest = match rest {
             [b'\\', high @ b'0'..=b'3', middle @ b'0'..=b'7', low @ b'0'..=b'7', after @ ..] => {

@@ -33,7 +33,9 @@ pub fn rewrite(ptx: &str, libraries: &[PathBuf]) -> Result<String, Error> {
     let files = Files::listed_in(&lines, libraries);
 
     let mut out = Writer::default();
-    let (mut place, mut in_section, mut has_stopped) = (None, false, false);
+    let mut place = None;
+    let mut in_section = false;
+    let mut has_stopped = false;
     for (line, owner) in lines.iter().zip(owners) {
         let text = line.trim();
         if in_section || text.starts_with(".section") {

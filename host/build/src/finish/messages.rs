@@ -88,7 +88,10 @@ fn call_at(lines: &[String], line: u64, column: u64) -> Option<String> {
         .iter()
         .flat_map(|line| line.chars().chain([' ']))
         .skip(column.checked_sub(1)? as usize);
-    let (mut text, mut depth, mut in_string, mut is_escaped) = (String::new(), 0, false, false);
+    let mut text = String::new();
+    let mut depth = 0;
+    let mut in_string = false;
+    let mut is_escaped = false;
     for next in rest {
         let has_name = text.ends_with('!') || text == "expect";
         if depth == 0 && !(next.is_alphanumeric() || "_:!".contains(next) || has_name) {

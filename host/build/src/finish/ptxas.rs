@@ -11,7 +11,8 @@ fn widened(line: &str) -> Option<String> {
     let (opcode, operands) = line.trim_start().split_once(".s16 ")?;
     let (result, value) = code(operands).strip_suffix(';')?.split_once(',')?;
     (matches!(opcode, "neg" | "abs") && !value.contains(';')).then(|| {
-        let (result, value) = (result.trim(), value.trim());
+        let result = result.trim();
+        let value = value.trim();
         format!("\t{{ .reg .b32 %wide; cvt.s32.s16 %wide, {value}; {opcode}.s32 %wide, %wide; cvt.u16.u32 {result}, %wide; }}")
     })
 }
@@ -60,7 +61,8 @@ fn releases<'a>(module: &Outline<'a>) -> Vec<&'a str> {
         |statement: &Statement<'_>| statement.family() == "atom" || is_strong(statement, "ld");
     let mut stores = Vec::new();
     for body in bodies.values() {
-        let (blocks, mut exposed) = (flow::blocks(body), BTreeSet::new());
+        let blocks = flow::blocks(body);
+        let mut exposed = BTreeSet::new();
         for (index, statement) in body.iter().enumerate() {
             // The loop may be inside the call.
             let calls_poll = called(statement).into_iter().any(polls);
@@ -108,8 +110,8 @@ mod tests {
 
     #[test]
     fn only_a_store_that_a_spinning_lane_may_wait_for_is_marked() {
-        let (spin, store) =
-            ("$L_1: ld.acquire.gpu.b32 %r1, [a]; @%p1 bra $L_1;", "st.release.gpu.b32 [a], 0;");
+        let spin = "$L_1: ld.acquire.gpu.b32 %r1, [a]; @%p1 bra $L_1;";
+        let store = "st.release.gpu.b32 [a], 0;";
         let functions = format!(".func lock()\n{{\n{spin}\n}}\n.func unlock()\n{{\n{store}\n}}\n");
         for (functions, body, is_marked) in [
             ("", format!("{spin} {store} bar.sync 0;"), true),

@@ -27,7 +27,8 @@ pub fn place(ptx: &str) -> Result<String, Error> {
             let index: usize =
                 after.trim_end().trim_end_matches(';').parse().map_err(|_| lost())?;
             // LLVM gives each parameter a line of its own.
-            let (declaration, parameter) = (header + 1 + index, format!("{name}_param_{index}"));
+            let declaration = header + 1 + index;
+            let parameter = format!("{name}_param_{index}");
             if !lines
                 .get(declaration)
                 .is_some_and(|text| text.contains(&format!("{parameter}[128]")))

@@ -38,7 +38,8 @@ fn describe(instruction: Instruction) -> Option<(u32, u32)> {
 
 /// Gives the size of the access, unless it is of a type that `core` has no atomic for.
 fn replace(access: Instruction, (operation, order): (u32, u32), module: &Module) -> Option<u32> {
-    let (context, operands) = (module.context, access.operands());
+    let context = module.context;
+    let operands = access.operands();
     let (address, value, expected) = match operation {
         LOAD => (operands[0], None, None),
         STORE => (operands[1], Some(operands[0]), None),
@@ -51,7 +52,8 @@ fn replace(access: Instruction, (operation, order): (u32, u32), module: &Module)
         Kind::Pointer => 8,
         _ => return None,
     };
-    let (rewrite, wide) = (Rewrite::of(access, module), context.integer(64));
+    let rewrite = Rewrite::of(access, module);
+    let wide = context.integer(64);
     let [value, wide_expected] =
         [value, expected].map(|it| rewrite.cast(it.unwrap_or(context.word(0)), wide));
     let [operation, size, order] = [operation, bytes, order].map(|number| context.word(number));

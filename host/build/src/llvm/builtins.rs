@@ -29,7 +29,8 @@ fn is_wide(ty: Type) -> bool {
 }
 
 fn function_for(instruction: Instruction) -> Option<String> {
-    let (result, operand) = (|| instruction.ty(), || instruction.operands()[0].ty());
+    let result = || instruction.ty();
+    let operand = || instruction.operands()[0].ty();
     // The library's conversions saturate, as `as` does.
     let to_wide = |sign| {
         Some(format!("__fix{sign}{}ti", letters(operand()).filter(|_| is_wide(result()))?.0))

@@ -20,7 +20,8 @@ fn is_convergent(assembly: &str) -> bool {
 pub fn mark(module: &Module) {
     let convergent = module.context.attribute("convergent");
     let mut callers = HashMap::<Symbol, Vec<Symbol>>::new();
-    let (mut found, mut indirect) = (Vec::new(), Vec::<(Symbol, Instruction)>::new());
+    let mut found = Vec::new();
+    let mut indirect = Vec::<(Symbol, Instruction)>::new();
     for function in module.functions() {
         for (call, callee) in function.instructions().filter_map(|it| Some((it, it.callee()?))) {
             if let Some(callee) = callee.as_symbol() {

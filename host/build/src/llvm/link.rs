@@ -43,7 +43,8 @@ pub fn program<'a>(context: &'a Context, archive: &[u8]) -> Outcome<Module<'a>> 
         members(archive).map_err(|cause| format!("rustc's output cannot be read: {cause}"))?;
     let (core, crates): (Vec<_>, Vec<_>) =
         members.into_iter().partition(|(name, _)| name == "core");
-    let (mut program, mut owners) = (None::<Module>, HashMap::new());
+    let mut program = None::<Module>;
+    let mut owners = HashMap::new();
     for (name, bitcode) in crates {
         let module = context.read(bitcode, false)?;
         for symbol in
@@ -80,7 +81,8 @@ pub fn library(program: &Module, bitcode: &[u8], are_inlined: bool) -> Outcome<b
     if missing.is_empty() {
         return Ok(false);
     }
-    let (library, mut offered) = (program.context.read(bitcode, true)?, HashSet::new());
+    let library = program.context.read(bitcode, true)?;
+    let mut offered = HashSet::new();
     for function in
         library.functions().into_iter().filter(|&it| it.is_exported() && is_for_the_host(it))
     {

@@ -73,7 +73,8 @@ impl Context {
         let mut raw = ptr::null_mut();
         // SAFETY: the buffer is a copy. A lazy module owns it, and an eager one is done with it.
         let status = unsafe {
-            let (start, name) = (bitcode.as_ptr().cast(), c"bitcode".as_ptr());
+            let start = bitcode.as_ptr().cast();
+            let name = c"bitcode".as_ptr();
             let buffer =
                 llvm!(LLVMCreateMemoryBufferWithMemoryRangeCopy(start, bitcode.len(), name));
             if is_lazy {
@@ -179,7 +180,8 @@ impl Module<'_> {
         let Some(value) = variable.initializer() else { return };
         // SAFETY: it is a variable, and the new one takes its place in every use.
         unsafe {
-            let (old, name) = (variable.raw(), variable.name());
+            let old = variable.raw();
+            let name = variable.name();
             if llvm!(LLVMIsGlobalConstant(old)) != 0 || name.starts_with("llvm.") {
                 return;
             }
@@ -215,7 +217,8 @@ impl Machine {
     pub fn new(cpu: &str, features: &str) -> Outcome<Self> {
         const AGGRESSIVE: u32 = 3;
         let [triple, cpu, features] = [TARGET, cpu, features].map(c_string);
-        let (mut target, mut message) = (ptr::null_mut(), ptr::null_mut());
+        let mut target = ptr::null_mut();
+        let mut message = ptr::null_mut();
         // SAFETY: the strings outlive the calls, and the target is there if its lookup succeeds.
         unsafe {
             if llvm!(LLVMGetTargetFromTriple(triple.as_ptr(), &mut target, &mut message)) != 0 {
@@ -257,7 +260,8 @@ impl Machine {
 
     pub fn print(&self, module: &Module) -> Outcome<String> {
         const ASSEMBLY: u32 = 0;
-        let (mut message, mut buffer) = (ptr::null_mut(), ptr::null_mut());
+        let mut message = ptr::null_mut();
+        let mut buffer = ptr::null_mut();
         // SAFETY: it gives either a message or a buffer, which is copied before it is freed.
         let ptx = unsafe {
             if llvm!(LLVMTargetMachineEmitToMemoryBuffer(

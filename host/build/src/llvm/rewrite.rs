@@ -32,7 +32,8 @@ impl<'a> Rewrite<'a> {
     pub fn call(&self, name: &str, result: Type, arguments: &[Value]) -> Value {
         let types: Vec<Raw> = arguments.iter().map(|value| value.ty().0).collect();
         let arguments: Vec<Raw> = arguments.iter().map(|value| value.raw()).collect();
-        let (name, count) = (c_string(name), arguments.len() as c_uint);
+        let name = c_string(name);
+        let count = arguments.len() as c_uint;
         // SAFETY: the call has the type of its arguments, and the arrays are as long as `count`.
         unsafe {
             let ty = llvm!(LLVMFunctionType(result.0, types.as_ptr(), count, 0));
@@ -70,7 +71,8 @@ impl<'a> Rewrite<'a> {
             self.old.opcode() == super::value::opcode::COMPARE_EXCHANGE
                 && found.ty() == expected.ty()
         );
-        let (builder, no_name) = (self.builder, c"".as_ptr());
+        let builder = self.builder;
+        let no_name = c"".as_ptr();
         // SAFETY: the old instruction's type is a pair of such a value and a flag.
         unsafe {
             let is_equal =
@@ -83,7 +85,9 @@ impl<'a> Rewrite<'a> {
 
     /// Calls a function of scalars on the old operands, item by item if they are vectors.
     pub fn call_for_each_item(&self, name: &str) -> Value {
-        let (operands, ty, no_name) = (self.old.operands(), self.old.ty(), c"".as_ptr());
+        let operands = self.old.operands();
+        let ty = self.old.ty();
+        let no_name = c"".as_ptr();
         let Kind::Vector(item, len) = ty.kind() else { return self.call(name, ty, &operands) };
         // SAFETY: the operands that are vectors are as long as the result.
         unsafe {

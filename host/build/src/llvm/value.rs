@@ -208,7 +208,8 @@ impl Symbol {
 
     /// The value of a function's attribute, such as `target-cpu`.
     pub fn attribute(self, name: &CStr) -> Option<String> {
-        let (function, mut len) = (self.as_function()?, 0);
+        let function = self.as_function()?;
+        let mut len = 0;
         // SAFETY: it is a function, and the attribute is a string if it is there.
         unsafe {
             let key_len = name.count_bytes() as c_uint;

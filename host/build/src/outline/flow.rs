@@ -76,10 +76,12 @@ pub fn arms(blocks: &[Block], branch: usize) -> Vec<Option<usize>> {
 /// The statements that can run after the one at `start`, up to any for which `ends` holds.
 pub fn after(blocks: &[Block], start: usize, ends: impl Fn(usize) -> bool) -> Vec<usize> {
     let own = blocks.partition_point(|block| block.statements.end <= start);
-    let (mut is_entered, mut found) = (vec![false; blocks.len()], Vec::new());
+    let mut is_entered = vec![false; blocks.len()];
+    let mut found = Vec::new();
     let mut next = vec![(own, start + 1)];
     while let Some((block, first)) = next.pop() {
-        let (Block { statements, successors }, before) = (&blocks[block], found.len());
+        let Block { statements, successors } = &blocks[block];
+        let before = found.len();
         found.extend((first..statements.end).take_while(|&index| !ends(index)));
         if found.len() - before == statements.end - first {
             let new =

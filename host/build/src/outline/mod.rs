@@ -59,7 +59,10 @@ impl<'a> Variable<'a> {
             |word: &&str| matches!(*word, ".shared" | ".global" | ".const" | ".local" | ".param");
         let declaration = line.trim_start().strip_prefix('.').and(line.split('=').next())?;
         let mut words = words(declaration).skip_while(|word| !is_space(word));
-        let (space, mut width, mut align, mut is_pointer) = (words.next()?, 1, None, false);
+        let space = words.next()?;
+        let mut width = 1;
+        let mut align = None;
+        let mut is_pointer = false;
         loop {
             match words.next()? {
                 ".ptr" => is_pointer = true,
@@ -120,7 +123,9 @@ impl<'a> Outline<'a> {
         let all: Vec<&str> = text.lines().collect();
         let directive =
             |name: &str| all.iter().find_map(|line| words(line.strip_prefix(name)?).next());
-        let (mut functions, mut variables, mut externals) = (Vec::new(), Vec::new(), Vec::new());
+        let mut functions = Vec::new();
+        let mut variables = Vec::new();
+        let mut externals = Vec::new();
         let mut mentions = Vec::new();
         let mut lines = all.iter().copied();
         while let Some(line) = lines.next() {
@@ -178,7 +183,8 @@ impl<'a> Outline<'a> {
 
     /// The symbol, and all that it leads to.
     pub fn reached_from<'b>(&'b self, name: &'b str) -> HashSet<&'b str> {
-        let (mut reached, mut next) = (HashSet::new(), vec![name]);
+        let mut reached = HashSet::new();
+        let mut next = vec![name];
         while let Some(name) = next.pop() {
             if reached.insert(name) {
                 next.extend(self.uses.get(name).into_iter().flatten());
@@ -227,7 +233,8 @@ impl<'a> Outline<'a> {
 
     /// Where the user's code uses a symbol, or else what leads to it.
     pub fn use_of(&self, name: &'a str) -> Option<Location> {
-        let (mut seen, mut next) = (HashSet::from([name]), vec![name]);
+        let mut seen = HashSet::from([name]);
+        let mut next = vec![name];
         while let Some(name) = next.pop() {
             let users = self.users_of(name);
             for function in self.functions.iter().filter(|function| users.contains(&function.name))

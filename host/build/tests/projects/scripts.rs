@@ -175,7 +175,8 @@ fn an_untested_compiler_is_named_when_it_fails() {
                   case \"$*\" in *'--crate-name core'*) echo 'it has changed' >&2; exit 1; esac\nexec rustc \"$@\"";
     project.write("rustc", script);
     fs::set_permissions(project.path("rustc"), fs::Permissions::from_mode(0o755)).unwrap();
-    let (rustc, cache) = (project.path("rustc"), project.path("cache"));
+    let rustc = project.path("rustc");
+    let cache = project.path("cache");
     let source = ptxkit_build::toolchain::find_rust_src().unwrap();
     let paths = [("RUSTC", rustc), ("PTXKIT_CACHE", cache), ("PTXKIT_RUST_SRC", source)];
     let error =

@@ -104,7 +104,8 @@ impl BodyParser<'_, '_> {
             Some("call") => self.lexer.list(';', Lexer::call_operand)?,
             _ => self.lexer.list(';', |lexer| lexer.operand(0))?,
         };
-        let (scope, location) = (self.scope(), self.location);
+        let scope = self.scope();
+        let location = self.location;
         self.body.statements.push(Statement { position, scope, location, guard, opcode, operands });
         Ok(())
     }
@@ -119,7 +120,8 @@ impl BodyParser<'_, '_> {
 
     fn declare_variable(&mut self, index: usize) -> Parsed<()> {
         let variable = &self.unit.variables[index];
-        let (position, name) = (variable.position, variable.name.clone());
+        let position = variable.position;
+        let name = variable.name.clone();
         if variable.range.is_none() {
             return self.declare(position, name, Declared::Variable(index));
         }

@@ -145,7 +145,9 @@ impl Lexer<'_> {
         };
         let space = space.ok_or_else(|| self.expected("a state space such as `.global`"))?;
         self.advance()?;
-        let (mut scalar, mut components, mut align) = (None, 1, 1);
+        let mut scalar = None;
+        let mut components = 1;
+        let mut align = 1;
         // After `.ptr`, a space and an alignment describe what the parameter points to.
         let mut is_pointer = false;
         while let Token::Directive(name) = self.peek() {
@@ -247,7 +249,8 @@ impl Lexer<'_> {
             return Ok(None);
         }
         let position = self.position();
-        let (count, limit) = (self.unsigned()?, limits::DECLARED_REGISTERS);
+        let count = self.unsigned()?;
+        let limit = limits::DECLARED_REGISTERS;
         if count > limit {
             let message = format!("{count} registers are over the limit of {limit}");
             return Err(Malformed::new(position, message));

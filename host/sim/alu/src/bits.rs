@@ -48,7 +48,8 @@ fn lookup_logic(table: &mut Table) {
         lop3(a, b, c, truth_table)
     });
     for (name, either) in [("and", false), ("or", true)] {
-        let (opcode, sources) = (format!("lop3.{name}.b32"), [B32, B32, B32, U8, Pred]);
+        let opcode = format!("lop3.{name}.b32");
+        let sources = [B32, B32, B32, U8, Pred];
         table.general(opcode, &[B32, Pred], &sources, move |[a, b, c, truth_table, q]| {
             let result = lop3(a, b, c, truth_table);
             let nonzero = u64::from(result != 0);
@@ -65,7 +66,8 @@ fn shifts(table: &mut Table) {
         });
     }
     for ty in UNTYPED.into_iter().chain(INTEGERS) {
-        let (opcode, int) = (format!("shr.{ty}"), ty.integer());
+        let opcode = format!("shr.{ty}");
+        let int = ty.integer();
         if ty.is_signed() {
             table.vector(opcode, ty, [ty, U32], move |[a, count]| {
                 (int.extend(a) as i64 >> (count as u32).min(63)) as u64 & int.mask
@@ -104,7 +106,8 @@ fn low_ones(count: u32) -> u64 {
 
 fn counting(table: &mut Table) {
     for ty in [B32, B64] {
-        let (mask, unused) = (ty.mask(), 64 - ty.bits());
+        let mask = ty.mask();
+        let unused = 64 - ty.bits();
         table.vector(format!("popc.{ty}"), U32, [ty], move |[a]| (a & mask).count_ones().into());
         table.vector(format!("clz.{ty}"), U32, [ty], move |[a]| {
             ((a & mask).leading_zeros() - unused).into()
@@ -150,8 +153,10 @@ fn field_operand_mask(ty: Type) -> u32 {
 
 fn fields(table: &mut Table) {
     for ty in [U32, S32, U64, S64] {
-        let (int, used) = (ty.integer(), field_operand_mask(ty));
-        let (opcode, sources) = (format!("bfe.{ty}"), [ty, U32, U32]);
+        let int = ty.integer();
+        let used = field_operand_mask(ty);
+        let opcode = format!("bfe.{ty}");
+        let sources = [ty, U32, U32];
         if ty.is_signed() {
             table.scalar(opcode, ty, sources, move |[a, start, length]| {
                 let shifted = int.extend(a) as i64 >> (start as u32 & used).min(63);
@@ -164,7 +169,8 @@ fn fields(table: &mut Table) {
         }
     }
     for ty in [B32, B64] {
-        let (mask, used) = (ty.mask(), field_operand_mask(ty));
+        let mask = ty.mask();
+        let used = field_operand_mask(ty);
         let sources = [ty, ty, U32, U32];
         table.vector(format!("bfi.{ty}"), ty, sources, move |[field, into, start, length]| {
             let start = start as u32 & used;

@@ -34,7 +34,8 @@ pub(crate) fn define(table: &mut Table) {
 }
 
 fn between_integers(table: &mut Table, to: Type, from: Type) {
-    let (target, source) = (to.integer(), from.integer());
+    let target = to.integer();
+    let source = from.integer();
     table.vector(format!("cvt.{to}.{from}"), to, [from], move |[a]| source.extend(a) & target.mask);
     if source.min() < target.min() || source.max() > target.max() {
         table.scalar(format!("cvt.sat.{to}.{from}"), to, [from], move |[a]| {
@@ -60,7 +61,8 @@ fn minimum_sm(to: Type, from: Type) -> u32 {
 }
 
 fn integer_to_float(table: &mut Table, to: Type, from: Type) {
-    let (format, int) = (format_of(to), from.integer());
+    let format = format_of(to);
+    let int = from.integer();
     for (rounding_name, rounding) in Rounding::MODIFIERS {
         for (modifiers, _, clamp) in flush_and_clamp(to, from) {
             let opcode = format!("cvt{rounding_name}{modifiers}.{to}.{from}");
@@ -82,7 +84,8 @@ fn integer_to_float(table: &mut Table, to: Type, from: Type) {
 }
 
 fn float_to_integer(table: &mut Table, to: Type, from: Type) {
-    let (int, format) = (to.integer(), format_of(from));
+    let int = to.integer();
+    let format = format_of(from);
     let from_nan = if from == F64 || to.bits() == 64 { 1 << (to.bits() - 1) } else { 0 };
     for (rounding_name, rounding) in Rounding::MODIFIERS {
         // The result is always clamped, so `.sat` changes nothing.

@@ -50,7 +50,8 @@ fn additive(table: &mut Table, ty: Type) {
 }
 
 fn low_products(table: &mut Table, ty: Type) {
-    let (mul, mad) = (format!("mul.lo.{ty}"), format!("mad.lo.{ty}"));
+    let mul = format!("mul.lo.{ty}");
+    let mad = format!("mad.lo.{ty}");
     if ty.bits() == 64 {
         table.vector(mul, ty, [ty; 2], |[a, b]| a.wrapping_mul(b));
         table.vector(mad, ty, [ty; 3], |[a, b, c]| a.wrapping_mul(b).wrapping_add(c));
@@ -116,7 +117,8 @@ fn wide_products(table: &mut Table, narrow: Type, wide: Type) {
 }
 
 fn products_of_24_bits(table: &mut Table, ty: Type) {
-    let (int, factor) = (ty.integer(), Integer::new(24, ty.is_signed()));
+    let int = ty.integer();
+    let factor = Integer::new(24, ty.is_signed());
     for (half, shift) in [("lo", 0), ("hi", 16)] {
         let product = move |a, b| (factor.value(a) * factor.value(b)) >> shift;
         table.scalar(format!("mul24.{half}.{ty}"), ty, [ty; 2], move |[a, b]| {

@@ -37,7 +37,8 @@ impl Plan {
 }
 
 pub fn decode_function(image: &Image, linker: &mut Linker, plan: &mut Plan) -> Decoded<Routine> {
-    let (function, body) = (&image.unit.functions[plan.function], body_of(image, plan.function));
+    let function = &image.unit.functions[plan.function];
+    let body = body_of(image, plan.function);
     let mut is_labelled = vec![false; body.statements.len() + 1];
     for declared in body.scopes.iter().flat_map(|scope| scope.names.values()) {
         if let Declared::Label(statement) = *declared {
@@ -69,7 +70,8 @@ pub fn decode_function(image: &Image, linker: &mut Linker, plan: &mut Plan) -> D
         let variables = if function.is_kernel { &[] } else { variables };
         variables.iter().map(|&index| decoder.formal_slot(index)).collect()
     };
-    let (parameters, results) = (slots(&function.parameters)?, slots(&function.results)?);
+    let parameters = slots(&function.parameters)?;
+    let results = slots(&function.results)?;
     for (index, statement) in body.statements.iter().chain([&closing_brace]).enumerate() {
         decoder.plan.pcs[index] = decoder.linker.code.len() as Pc;
         decoder.mention.statement = index;
@@ -215,7 +217,8 @@ impl<'a> Decoder<'a> {
     }
 
     pub fn wrong_count(&self, wanted: usize) -> Error {
-        let (opcode, given) = (self.opcode(), self.all_operands().len());
+        let opcode = self.opcode();
+        let given = self.all_operands().len();
         self.malformed(format!("`{opcode}` takes {wanted} operands, not {given}"))
     }
 

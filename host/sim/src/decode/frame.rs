@@ -48,7 +48,8 @@ impl FrameLayout {
             _ => (variable.size, variable.align),
         };
         let offset = u64::from(start).next_multiple_of(align);
-        let (end, limit) = (offset + size, limits::LOCAL_BYTES);
+        let end = offset + size;
+        let limit = limits::LOCAL_BYTES;
         if end > u64::from(limit) {
             let message = format!("the function's local memory is over the limit of {limit} bytes");
             return Err(Malformed::new(variable.position, message));

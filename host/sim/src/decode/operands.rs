@@ -425,8 +425,8 @@ impl<'a> Decoder<'a> {
         if declared.space != Space::Register {
             return Meaning::Symbol(Symbol::Variable(variable));
         }
-        let (parts, bits) =
-            (declared.components * declared.bits.div_ceil(64), declared.bits.min(64));
+        let parts = declared.components * declared.bits.div_ceil(64);
+        let bits = declared.bits.min(64);
         Meaning::Register(Named { variable, index, first_part: 0, parts, bits })
     }
 }

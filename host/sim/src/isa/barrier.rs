@@ -67,11 +67,13 @@ impl BlockBarrier {
     /// What `lanes` ask for, which they must agree on.
     fn target(&self, executor: &Executor, lanes: Mask) -> Checked<Target> {
         let lane = lanes::first(lanes);
-        let (id, mode) = (executor.value(self.id)[lane] as u32, self.mode);
+        let id = executor.value(self.id)[lane] as u32;
+        let mode = self.mode;
         let Some(counts) = self.threads.map(|threads| executor.value(threads)) else {
             return Ok(Target::Named { id, threads: None, mode });
         };
-        let (count, most) = (counts[lane], executor.grid.shape.block_warps() as u64 * 32);
+        let count = counts[lane];
+        let most = executor.grid.shape.block_warps() as u64 * 32;
         if let Some(other) = lanes::each(lanes).find(|&other| counts[other] != count) {
             let message =
                 format!("one warp gives barrier {id} the counts {count} and {}", counts[other]);
@@ -106,7 +108,8 @@ impl Operation for BlockBarrier {
 
     fn complete(&self, executor: &mut Executor, strands: &[Strand]) -> Step {
         let target = executor.visit::<Self>(&strands[0]).target(executor, strands[0].lanes)?;
-        let (mut votes, mut result_slots) = (Votes::default(), SmallVec::new());
+        let mut votes = Votes::default();
+        let mut result_slots = SmallVec::new();
         for strand in strands {
             let barrier = executor.visit::<Self>(strand);
             if barrier.target(executor, strand.lanes)? != target {
@@ -119,8 +122,8 @@ impl Operation for BlockBarrier {
                     .into());
             }
             if let Some((result, vote)) = barrier.reduction {
-                let (sure, ayes) =
-                    (strand.lanes & !executor.tainted(vote), executor.predicate(vote));
+                let sure = strand.lanes & !executor.tainted(vote);
+                let ayes = executor.predicate(vote);
                 votes.ayes += (sure & ayes).count_ones();
                 votes.noes += (sure & !ayes).count_ones();
                 votes.poison = executor

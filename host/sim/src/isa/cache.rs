@@ -60,8 +60,8 @@ impl ApplyPriority {
 
 impl Operation for ApplyPriority {
     fn execute(&self, executor: &mut Executor, lanes: Mask) -> Step {
-        let (addresses, line) =
-            (executor.addresses(&self.0, lanes), Semantics::weak(Effect::Read, Self::BYTES));
+        let addresses = executor.addresses(&self.0, lanes);
+        let line = Semantics::weak(Effect::Read, Self::BYTES);
         executor.access(self.0.space, &addresses, line.footprint(), lanes, |_, _| Ok(()))?;
         Ok(Flow::Next)
     }

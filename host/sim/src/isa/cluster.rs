@@ -45,7 +45,8 @@ impl Operation for ClusterBarrier {
         let target = targets
             .find(|&it| it == Target::ClusterArrive { releases: true })
             .unwrap_or(self.target);
-        let (strands, votes) = (strands.into(), Votes::default());
+        let strands = strands.into();
+        let votes = Votes::default();
         executor.warp.arrival =
             Some(Arrival { target, strands, votes, result_slots: SmallVec::new() });
         Ok(Flow::Left)

@@ -41,8 +41,8 @@ impl Operation for Discard {
             lanes,
             |executor, batch| {
                 if !batch.is_global() {
-                    let (message, lane) =
-                        ("`discard` of memory that is not global", lanes::first(batch.lanes));
+                    let message = "`discard` of memory that is not global";
+                    let lane = lanes::first(batch.lanes);
                     return Err(executor
                         .finding(FindingKind::InvalidAccess, message, lane, "discards here")
                         .into());

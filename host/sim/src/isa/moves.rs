@@ -11,7 +11,8 @@ use crate::poison::Poison;
 pub const OPCODES: Family = &[("mov", decode)];
 
 fn decode(decoder: &mut Decoder) -> Decoded {
-    let (elements, scalar) = (decoder.take_vector(), decoder.take_type()?);
+    let elements = decoder.take_vector();
+    let scalar = decoder.take_type()?;
     let [destination, source] = decoder.operands()?;
     let (to, from) = (decoder.part_count(destination)?, decoder.part_count(source)?);
     let part = |count: usize| {
@@ -63,12 +64,13 @@ struct Regroup {
 impl Regroup {
     fn part(&self, index: usize, executor: &Executor, lanes: Mask) -> (Lanes, Poisons) {
         let width = self.source_bits.min(self.destination_bits);
-        let (mut values, mut poisons) = ([0; 32], [Poison::NONE; 32]);
+        let mut values = [0; 32];
+        let mut poisons = [Poison::NONE; 32];
         let mut tainted = 0;
         for to in (0..self.destination_bits).step_by(width as usize) {
             let bit = index as u32 * self.destination_bits + to;
-            let (source, from) =
-                (self.sources[(bit / self.source_bits) as usize], bit % self.source_bits);
+            let source = self.sources[(bit / self.source_bits) as usize];
+            let from = bit % self.source_bits;
             let cut = |bits: u64| (bits >> from & low_bits(width)) << to;
             values
                 .iter_mut()

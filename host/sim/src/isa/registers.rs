@@ -90,8 +90,10 @@ impl Special {
     }
 
     fn read(self, executor: &mut Executor) -> Lanes {
-        let (shape, warp) = (&executor.grid.shape, &executor.warp);
-        let (launch, block) = (&shape.launch, warp.id.block());
+        let shape = &executor.grid.shape;
+        let warp = &executor.warp;
+        let launch = &shape.launch;
+        let block = warp.id.block();
         let word = match self {
             Self::Thread(axis) => return shape.thread_indices[warp.id.index()][axis],
             Self::Lane => return std::array::from_fn(|lane| lane as u64),

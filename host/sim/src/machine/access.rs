@@ -193,10 +193,12 @@ impl Executor<'_> {
         let request = Request { space, address: addresses[lane], lane, footprint };
         let place = self.check(request, footprint.bytes)?;
         let start = request.address.wrapping_sub(place.offset);
-        let (last, misalignment) =
-            (place.len - u64::from(footprint.bytes), u64::from(footprint.bytes - 1));
+        let last = place.len - u64::from(footprint.bytes);
+        let misalignment = u64::from(footprint.bytes - 1);
         // The sign of an offset, or of the room after it, shows a lane that is outside.
-        let (mut offsets, mut signs, mut low_bits) = ([0; 32], 0, 0);
+        let mut offsets = [0; 32];
+        let mut signs = 0;
+        let mut low_bits = 0;
         lanes::for_each(lanes, |lane| {
             let offset = addresses[lane].wrapping_sub(start);
             offsets[lane] = offset as u32;
@@ -274,7 +276,8 @@ impl Executor<'_> {
     }
 
     fn check_presence(&self, rank: usize, lane: usize) -> Checked {
-        let (block, thread) = (&self.blocks[rank], self.warp.id.thread(lane));
+        let block = &self.blocks[rank];
+        let thread = self.warp.id.thread(lane);
         if block.live_warps == 0 {
             return Err(block.exited_too_soon(self.grid, thread, self.point).into());
         }
@@ -320,7 +323,8 @@ impl Executor<'_> {
             Window::Shared(SharedAddress { rank: Some(rank), .. })
                 if rank as usize >= self.blocks.len() =>
             {
-                let (address, blocks) = (address as u32, self.blocks.len());
+                let address = address as u32;
+                let blocks = self.blocks.len();
                 format!(
                     "shared address {address:#x}, which names rank {rank} in a cluster of {blocks}"
                 )

@@ -54,8 +54,10 @@ impl Cluster {
         mode: BarrierMode,
         grid: &Grid,
     ) -> Checked {
-        let (here, warp) = (self.arriver(index), &self.warps[index]);
-        let (rank, bit) = (warp.rank, 1 << warp.id.index());
+        let here = self.arriver(index);
+        let warp = &self.warps[index];
+        let rank = warp.rank;
+        let bit = 1 << warp.id.index();
         let barrier = self.blocks[rank].barriers.entry(id).or_insert_with(|| NamedBarrier {
             threads,
             mode,

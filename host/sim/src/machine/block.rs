@@ -79,7 +79,8 @@ impl Block {
             return Ok(());
         };
         let (last, exit) = self.last_exit;
-        let (owner, noun) = (Coordinates(grid.thread(last).block), copy.effect.noun());
+        let owner = Coordinates(grid.thread(last).block);
+        let noun = copy.effect.noun();
         let message =
             format!("block {owner} exits while a copy may still {noun} its shared memory");
         let help = match copy.completion {

@@ -23,7 +23,8 @@ pub struct Cluster {
 
 impl Cluster {
     pub fn new(grid: &Grid, serial: u32, first_sm: u32, entry: Point) -> Self {
-        let (shape, frame) = (&grid.shape, grid.frames.get(entry.frame));
+        let shape = &grid.shape;
+        let frame = grid.frames.get(entry.frame);
         let new_block = |_| {
             let sizes = grid.shared.variables.iter().map(|variable| variable.size as usize);
             let shared = sizes.map(Region::undefined).collect();

@@ -37,7 +37,8 @@ impl<'a> Executor<'a> {
         warp: usize,
     ) -> Self {
         let Cluster { blocks, warps, timeline, first_sm, .. } = cluster;
-        let (warp, frame) = (&mut warps[warp], *grid.frames.get(0));
+        let warp = &mut warps[warp];
+        let frame = *grid.frames.get(0);
         let sm = *first_sm + warp.rank as u32;
         Self { program, device, grid, warp, blocks, timeline, sm, point: Point::default(), frame }
     }
@@ -55,7 +56,8 @@ impl<'a> Executor<'a> {
     /// Runs until the strand splits, stops, or meets another.
     fn run_strand(&mut self, strand: Strand, deadline: u64) -> Checked<Option<Pause>> {
         let Strand { lanes, point } = strand;
-        let (code, threads) = (&self.program.code, u64::from(lanes.count_ones()));
+        let code = &self.program.code;
+        let threads = u64::from(lanes.count_ones());
         let company = self.warp.next_company(point);
         self.enter(point);
         loop {

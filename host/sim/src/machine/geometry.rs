@@ -76,7 +76,8 @@ impl Geometry {
     }
 
     pub fn block_index(&self, block: u32) -> [u32; 3] {
-        let (cluster, within) = (self.cluster_index(block), self.index_in_cluster(block));
+        let cluster = self.cluster_index(block);
+        let within = self.index_in_cluster(block);
         [0, 1, 2].map(|axis| cluster[axis] * self.cluster[axis] + within[axis])
     }
 }

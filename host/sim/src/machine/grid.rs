@@ -115,7 +115,8 @@ impl Grid {
     }
 
     pub fn thread(&self, thread: ThreadId) -> Thread {
-        let (warp, shape) = (thread.warp(), &self.shape);
+        let warp = thread.warp();
+        let shape = &self.shape;
         let index =
             shape.thread_indices[warp.index()].each_ref().map(|axis| axis[thread.lane()] as u32);
         Thread { block: shape.block_index(warp.block()), index }

@@ -51,12 +51,14 @@ pub fn run(
 }
 
 fn check_size(program: &Program, launch: &LaunchShape) -> Result<(), String> {
-    let (blocks, limit) = (volume(launch.grid), limits::GRID_BLOCKS);
+    let blocks = volume(launch.grid);
+    let limit = limits::GRID_BLOCKS;
     if blocks > limit {
         return Err(format!("a grid of {blocks} blocks is over the simulator's limit of {limit}"));
     }
-    let (fixed, dynamic, limit) =
-        (program.shared.static_bytes, launch.dynamic_shared, limits::SHARED_BYTES);
+    let fixed = program.shared.static_bytes;
+    let dynamic = launch.dynamic_shared;
+    let limit = limits::SHARED_BYTES;
     if dynamic > limit - fixed {
         return Err(format!(
             "{fixed} static and {dynamic} dynamic bytes of shared memory are over the limit of {limit}"
@@ -67,10 +69,12 @@ fn check_size(program: &Program, launch: &LaunchShape) -> Result<(), String> {
 
 /// As on a card, fewer blocks are resident when each needs much room.
 fn fit_residents(grid: &mut Grid) -> Result<(), String> {
-    let (bytes, limit) = (Cluster::starting_bytes(grid), limits::RESIDENT_BYTES);
+    let bytes = Cluster::starting_bytes(grid);
+    let limit = limits::RESIDENT_BYTES;
     let shape = &mut grid.shape;
     let at_once = if shape.launch.cooperative { shape.clusters } else { 1 };
-    let (blocks, room) = (at_once * shape.cluster_blocks, limit / bytes.max(1));
+    let blocks = at_once * shape.cluster_blocks;
+    let room = limit / bytes.max(1);
     if at_once > shape.resident_clusters {
         return Err(format!(
             "a cooperative launch of {blocks} blocks needs as many `resident_blocks`"

@@ -123,7 +123,8 @@ impl Executor<'_> {
         ordering: Option<Ordering>,
         lane: usize,
     ) -> Checked {
-        let (epoch, point) = (self.epoch(1 << lane), self.point);
+        let epoch = self.epoch(1 << lane);
+        let point = self.point;
         let barrier =
             self.blocks[place.rank].mbarriers.get_mut(&place.key).expect("it was just found");
         if let Some(ordering) = ordering.filter(|_| self.grid.checks) {
@@ -192,7 +193,8 @@ impl Executor<'_> {
                 relaxed.push_front((lanes, previous.witnesses.clone()));
                 relaxed.truncate(RELAXED_WAITS);
             }
-            let (released, topology) = (&previous.released, &self.grid.topology);
+            let released = &previous.released;
+            let topology = &self.grid.topology;
             self.warp.order.observe_together(epoch, self.warp.live, ordering, released, topology);
             released.gather_foreign(epoch.warp.block(), released_from_afar);
         }

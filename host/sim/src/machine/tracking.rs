@@ -53,8 +53,8 @@ impl Executor<'_> {
             Home::Global { slot } => HistoryKey::Global { slot },
             Home::Shared { rank, variable } => {
                 if rank != self.warp.rank && semantics.ordering.is_none() {
-                    let (epoch, cluster_arrivals) =
-                        (self.epoch(batch.lanes), self.warp.cluster_arrivals);
+                    let epoch = self.epoch(batch.lanes);
+                    let cluster_arrivals = self.warp.cluster_arrivals;
                     let visit = Visit { epoch, point: self.point, cluster_arrivals };
                     self.blocks[rank].visits.insert(self.warp.id, visit);
                 }
@@ -101,14 +101,20 @@ impl Executor<'_> {
         semantics: &Semantics,
         changed: Mask,
     ) -> Result<(), Collision> {
-        let (site, lanes) = (self.grid.site_id(self.point), batch.lanes);
+        let site = self.grid.site_id(self.point);
+        let lanes = batch.lanes;
         let history = self.grid.histories.entry(key).or_default();
-        let (block, topology) = (&self.blocks[self.warp.rank].order, &self.grid.topology);
-        let (kind, is_non_coherent) = (semantics.kind(), semantics.is_non_coherent);
-        let (size, now, order) = (usize::from(semantics.size), self.timeline.now, &self.warp.order);
+        let block = &self.blocks[self.warp.rank].order;
+        let topology = &self.grid.topology;
+        let kind = semantics.kind();
+        let is_non_coherent = semantics.is_non_coherent;
+        let size = usize::from(semantics.size);
+        let now = self.timeline.now;
+        let order = &self.warp.order;
         let is_private = batch.is_shared() && topology.cluster_blocks == 1;
         let observer = |lane| {
-            let (thread, view) = (self.warp.id.thread(lane), order.view(lane));
+            let thread = self.warp.id.thread(lane);
+            let view = order.view(lane);
             Observer { thread, now, view, block, topology, is_private }
         };
         let mut access = Access { kind, site, is_unchanged: false, is_non_coherent };
@@ -139,11 +145,14 @@ impl Executor<'_> {
     ) -> Result<(), Collision> {
         let site = self.grid.site_id(self.point);
         let history = self.grid.histories.entry(key).or_default();
-        let (block, topology) = (&self.blocks[self.warp.rank].order, &self.grid.topology);
+        let block = &self.blocks[self.warp.rank].order;
+        let topology = &self.grid.topology;
         let access =
             Access { kind: semantics.kind(), site, is_unchanged: false, is_non_coherent: false };
-        let (&Semantics { effect, size, elements, .. }, now) = (semantics, self.timeline.now);
-        let (warp, order) = (self.warp.id, &mut self.warp.order);
+        let &Semantics { effect, size, elements, .. } = semantics;
+        let now = self.timeline.now;
+        let warp = self.warp.id;
+        let order = &mut self.warp.order;
         for (lane, start) in batch.each() {
             let thread = warp.thread(lane);
             for offset in (0..elements).map(|element| start + usize::from(element * size)) {

@@ -57,7 +57,8 @@ pub(super) fn observer<'a>(
 
 impl Executor<'_> {
     pub(super) fn observer(&self, lane: usize) -> Observer<'_> {
-        let (thread, view) = (self.warp.id.thread(lane), self.warp.order.view(lane));
+        let thread = self.warp.id.thread(lane);
+        let view = self.warp.order.view(lane);
         observer(thread, self.timeline.now, view, &self.blocks[self.warp.rank], &self.grid.topology)
     }
 
@@ -80,8 +81,8 @@ impl Executor<'_> {
             (span.home, transfer.engine)
             && self.grid.checks
         {
-            let (thread, completion) =
-                (self.warp.id.thread(transfer.lane), transfer.completion.clone());
+            let thread = self.warp.id.thread(transfer.lane);
+            let completion = transfer.completion.clone();
             let underway = &mut self.blocks[rank].underway;
             if underway.len() == underway.capacity() {
                 underway.retain(|it| !it.completion.is_seen(it.effect));
@@ -95,7 +96,8 @@ impl Executor<'_> {
     /// In place of [`track`](Self::track), for `bytes` at each address of a batch that the tensor
     /// cores read until [`end_async_read`](Self::end_async_read).
     pub fn track_async_read(&mut self, batch: &Batch, bytes: usize, read: &AsyncRead) -> Checked {
-        let (lane, completion) = (lanes::first(batch.lanes), Completion::Event(read.0.clone()));
+        let lane = lanes::first(batch.lanes);
+        let completion = Completion::Event(read.0.clone());
         let transfer = Transfer { lane, engine: Engine::Matrix, completion };
         let ranges = batch.each().map(|(_, start)| start..start + bytes);
         self.claim_ranges(&transfer, batch.home, ranges, Kind::weak(Effect::Read))
@@ -114,9 +116,12 @@ impl Executor<'_> {
         kind: Kind,
     ) -> Checked {
         let Some(key) = self.key_of(home) else { return Ok(()) };
-        let (lane, is_shared) = (transfer.lane, matches!(home, Home::Shared { .. }));
-        let (site, thread) = (self.grid.site_id(self.point), self.warp.id.thread(lane));
-        let (block, now) = (&self.blocks[self.warp.rank], self.timeline.now);
+        let lane = transfer.lane;
+        let is_shared = matches!(home, Home::Shared { .. });
+        let site = self.grid.site_id(self.point);
+        let thread = self.warp.id.thread(lane);
+        let block = &self.blocks[self.warp.rank];
+        let now = self.timeline.now;
         let mut view = self.warp.order.view(lane).clone();
         if kind.effect.writes() && is_shared {
             view.join(&block.released_from_afar);
@@ -233,7 +238,8 @@ impl Executor<'_> {
     /// Hands what `lanes` have done or seen on to a proxy.
     pub fn proxy_fence(&mut self, proxy: Proxy, lanes: Mask) {
         if self.grid.has_proxies {
-            let (epoch, mut view) = (self.epoch(lanes), Clock::default());
+            let epoch = self.epoch(lanes);
+            let mut view = Clock::default();
             self.warp.order.gather(lanes, &mut view);
             self.grid.fences.add(proxy, epoch, view);
             self.timeline.tick(crate::race::Scope::Block);
@@ -258,7 +264,8 @@ impl Executor<'_> {
             }
         }
         if self.grid.has_proxies && kind.effect.writes() {
-            let (site, time) = (self.grid.site_id(self.point), self.timeline.now);
+            let site = self.grid.site_id(self.point);
+            let time = self.timeline.now;
             let stamps = &mut self.grid.claims.entry(key).or_default().stamps;
             for (lane, start) in batch.each() {
                 stamps.set(
@@ -279,8 +286,9 @@ impl Executor<'_> {
         home: Home,
         offset: usize,
     ) -> Finding {
-        let (ours, theirs, place) =
-            (kind.effect.noun(), flight.effect.noun(), self.describe(home, offset));
+        let ours = kind.effect.noun();
+        let theirs = flight.effect.noun();
+        let place = self.describe(home, offset);
         let message =
             format!("a {ours} at {place}, while an asynchronous {theirs} of it may be in flight");
         let help = match flight.completion {

@@ -81,7 +81,8 @@ impl GlobalMemory {
     /// The host's allocations start undefined, and variables as zeros.
     pub fn allocate(&mut self, size: u64, align: u64, owner: Owner) -> Result<u64, String> {
         let refusal = |why: String| format!("cannot allocate {size} bytes: {why}");
-        let (single, total) = (limits::ALLOCATION_BYTES, limits::GLOBAL_BYTES);
+        let single = limits::ALLOCATION_BYTES;
+        let total = limits::GLOBAL_BYTES;
         if size > single {
             return Err(refusal(format!("the simulator's limit for one allocation is {single}")));
         }

@@ -80,7 +80,9 @@ impl Region {
     }
 
     pub fn is_defined(&self, spread: Spread) -> bool {
-        let (marks, blank, mut bits) = (self.marks.as_slice(), self.blank, 0);
+        let marks = self.marks.as_slice();
+        let blank = self.blank;
+        let mut bits = 0;
         spread.for_each(
             #[inline(always)]
             |_, offset, size| bits |= get(marks, offset, size) ^ blank,
@@ -90,7 +92,9 @@ impl Region {
 
     /// Stores defined values, and returns the lanes that changed memory.
     pub fn scatter(&mut self, spread: Spread, values: &Lanes) -> Mask {
-        let (bytes, blank, mut changed) = (self.bytes.as_mut_slice(), self.blank, 0);
+        let bytes = self.bytes.as_mut_slice();
+        let blank = self.blank;
+        let mut changed = 0;
         let marks = &mut self.marks[..bytes.len()];
         spread.for_each(
             #[inline(always)]
@@ -110,7 +114,8 @@ impl Region {
 
     /// Zeros or undefined bytes; `None` if the host is out of memory.
     pub fn try_new(len: usize, is_defined: bool) -> Option<Self> {
-        let (bytes, marks) = (try_zeroed_vec(len).ok()?, try_zeroed_vec(len).ok()?);
+        let bytes = try_zeroed_vec(len).ok()?;
+        let marks = try_zeroed_vec(len).ok()?;
         Some(Self {
             bytes,
             marks,

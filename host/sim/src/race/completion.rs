@@ -41,7 +41,8 @@ impl Witnesses {
     }
 
     fn are_known(&self, observer: &Observer) -> bool {
-        let (epochs, thread) = (self.epochs.borrow(), observer.thread);
+        let epochs = self.epochs.borrow();
+        let thread = observer.thread;
         let is_own = |it: &Epoch| it.warp == thread.warp() && it.lanes >> thread.lane() & 1 != 0;
         epochs.iter().any(is_own) || epochs.iter().any(|&epoch| observer.knows(epoch) != 0)
     }
@@ -121,7 +122,8 @@ impl Completion {
             Self::Event(witnesses) => witnesses.are_known(observer),
             Self::Queued { queue, number } => {
                 let queue = queue.borrow();
-                let (warp, lanes) = (queue.thread.warp(), 1 << queue.thread.lane());
+                let warp = queue.thread.warp();
+                let lanes = 1 << queue.thread.lane();
                 let first_wait = covering(queue.waits(effect), *number).first();
                 first_wait
                     .is_some_and(|&(_, time)| observer.knows(Epoch { warp, lanes, time }) != 0)

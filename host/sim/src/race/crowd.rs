@@ -135,7 +135,8 @@ impl Crowd {
 
     /// An entry of a group that races with a new access, cut down to the lanes that do.
     fn find_race(&mut self, index: usize, kind: Kind, observer: &Observer) -> Option<Entry> {
-        let (group, block) = (&self.groups[index], observer.thread.warp().block());
+        let group = &self.groups[index];
+        let block = observer.thread.warp().block();
         let distance = |entry: &Entry| observer.topology.distance(entry.epoch.warp.block(), block);
         // Both sides are strong, and so atomic together, up to this distance.
         let atomic_within =
@@ -212,7 +213,8 @@ impl Group {
     }
 
     fn push(&mut self, entry: Entry, topology: &Topology) {
-        let (oldest, new) = (self.entries[0].epoch, entry.epoch);
+        let oldest = self.entries[0].epoch;
+        let new = entry.epoch;
         self.settled_for = None;
         let newest = self.entries.len() - 1;
         let last = &mut self.entries[newest];
@@ -252,7 +254,8 @@ impl Group {
             }
             seen.clear();
         }
-        let (mut has_sealed, mut stored) = (false, None);
+        let mut has_sealed = false;
+        let mut stored = None;
         let observes = self.kind.scope.is_some() && self.kind.effect.observes();
         for (entry, first_readers) in self.entries.iter_mut().zip(first_readers).rev() {
             if observes && stored.replace(entry.stored) != Some(entry.stored) {

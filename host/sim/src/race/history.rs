@@ -211,7 +211,9 @@ impl History {
                     let is_unknown =
                         |it: &Record| it.bytes() & bytes != 0 && knows(it.epoch()) == 0;
                     let record = cell.0.into_iter().rev().find(is_unknown)?;
-                    let (thread, site, kind) = (record.thread, record.site(), record.kind());
+                    let thread = record.thread;
+                    let site = record.site();
+                    let kind = record.kind();
                     Conflict { hazard: Hazard::Race, thread, site, kind }
                 }
             };
@@ -292,7 +294,8 @@ impl History {
             self.crowds.len() - 1
         });
         for record in cell.0.into_iter().filter(|record| record.bytes() != 0) {
-            let (kind, site) = (record.kind(), record.site());
+            let kind = record.kind();
+            let site = record.site();
             self.crowds[index].add(kind, record.bytes(), record.epoch(), site, observer.topology);
         }
         *self.cell(word) = Cell::crowded(index);

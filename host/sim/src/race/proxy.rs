@@ -59,7 +59,8 @@ impl Stamps {
     ) -> Option<(Stamp, usize)> {
         ranges.flat_map(words).find_map(|word| {
             let stamp = *self.0.get(word).filter(|stamp| stamp.time != 0)?;
-            let (warp, lanes) = (stamp.thread.warp(), 1 << stamp.thread.lane());
+            let warp = stamp.thread.warp();
+            let lanes = 1 << stamp.thread.lane();
             (fenced.knows(Epoch { warp, lanes, time: stamp.time }) == 0)
                 .then_some((stamp, word * 4))
         })

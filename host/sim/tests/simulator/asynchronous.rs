@@ -42,7 +42,8 @@ fn judge(snippet: Snippet, fault: Option<FindingKind>) {
 
 #[test]
 fn only_an_acquiring_wait_ends_a_load() {
-    let (plain, relaxed) = (wait("", "full", 0), wait(".relaxed.cta", "full", 0));
+    let plain = wait("", "full", 0);
+    let relaxed = wait(".relaxed.cta", "full", 0);
     for (between, fault) in [
         (plain.clone(), None),
         (format!("{relaxed} fence.acquire.cta;"), None),
@@ -110,7 +111,8 @@ fn a_block_outlives_its_copies() {
 
 #[test]
 fn a_proxy_fence_lies_between_the_write_and_the_copy() {
-    let (write, fence) = ("@!%q st.shared.v4.u32 [tile], {1, 1, 1, 1};", "fence.proxy.async");
+    let write = "@!%q st.shared.v4.u32 [tile], {1, 1, 1, 1};";
+    let fence = "fence.proxy.async";
     for (steps, fault) in [
         (format!("{write} @!%q {fence}; bar.sync 0;"), None),
         (format!("{write} bar.sync 0; @%q {fence}.shared::cta;"), None),
@@ -128,8 +130,8 @@ fn a_proxy_fence_lies_between_the_write_and_the_copy() {
 
 #[test]
 fn a_proxy_fence_lies_between_any_access_and_a_copy_over_it() {
-    let (fence, arrive) =
-        ("fence.proxy.async.shared::cta;", "mbarrier.arrive.shared.b64 _, [empty];");
+    let fence = "fence.proxy.async.shared::cta;";
+    let arrive = "mbarrier.arrive.shared.b64 _, [empty];";
     let small_copy = "cp.async.ca.shared.global [tile], [%g+64], 4; cp.async.wait_all;";
     for touch in [
         "ld.shared.u32 %z, [tile+12];",

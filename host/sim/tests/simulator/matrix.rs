@@ -110,7 +110,8 @@ fn factors_are_read_in_the_background() {
 #[test]
 fn the_registers_of_a_are_read_in_the_background() {
     let multiply = &MULTIPLY.replace("{1, 1, 1, 1}", "{%x, %x, %x, %x}");
-    let (set, change) = ("mov.u32 %x, 1;", "mov.u32 %x, 2;");
+    let set = "mov.u32 %x, 1;";
+    let change = "mov.u32 %x, 2;";
     steps(&[set, FENCE, multiply, COMMIT, WAIT, change, FENCE, multiply, COMMIT, WAIT]).passes();
     steps(&[set, FENCE, multiply, COMMIT, set, FENCE, multiply, COMMIT, WAIT]).passes();
     steps(&[set, FENCE, multiply, COMMIT, change, WAIT]).finds(InFlight);

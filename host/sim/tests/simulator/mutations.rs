@@ -81,7 +81,8 @@ proptest! {
         edits in prop::collection::vec((0..6, any::<Index>(), any::<Index>()), 1..3),
         stranger in select(STRANGERS.split(' ').collect::<Vec<_>>()),
     ) {
-        let (kernel, ptx) = (kernel(), kernel().ptx());
+        let kernel = kernel();
+let ptx = kernel.ptx();
         let mut pieces = pieces(&ptx);
         for (edit, place, other) in edits {
             let solid = (0..pieces.len()).filter(|&index| !pieces[index].trim().is_empty());

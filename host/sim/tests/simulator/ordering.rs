@@ -67,7 +67,8 @@ fn a_warp_barrier_orders_only_its_members_but_is_transitive() {
 #[test]
 fn arrive_only_releases() {
     let (write, read) = (by_lane_0(WRITE), by_lane_0(READ));
-    let (arrive, sync) = ("barrier.arrive 1, 64;", "barrier.sync 1, 64;");
+    let arrive = "barrier.arrive 1, 64;";
+    let sync = "barrier.sync 1, 64;";
     warps(&[&format!("{write} {arrive}"), &format!("{sync} {read}")]).is_ordered(true);
     warps(&[&format!("{arrive} {write}"), &format!("{sync} {read}")]).is_ordered(false);
     warps(&[&format!("{write} {sync}"), &format!("{arrive} {read}")]).is_ordered(false);

@@ -85,7 +85,9 @@ fn instructions(step: Step, base: &str) -> String {
     };
     match step {
         Step::Access { by, is_write, is_atomic, offset, size } => {
-            let (guard, bits, address) = (guard(by), size * 8, format!("[{base}+{offset}]"));
+            let guard = guard(by);
+            let bits = size * 8;
+            let address = format!("[{base}+{offset}]");
             match (is_atomic, is_write) {
                 (true, _) => format!("{guard} red.add.u32 {address}, 1;\n"),
                 (_, true) => format!("{guard} st.u{bits} {address}, 1;\n"),

@@ -73,7 +73,8 @@ impl Access {
     /// The bytes are the calling thread's alone.
     #[inline(always)]
     unsafe fn ordinary(self, address: *mut u8) -> u64 {
-        let (mut old, bytes) = (0_u64, self.bytes as usize);
+        let mut old = 0_u64;
+        let bytes = self.bytes as usize;
         // SAFETY: the caller's promise. The GPU is little-endian.
         unsafe {
             if self.operation != STORE {
@@ -108,7 +109,8 @@ impl Access {
 /// An access to a whole word, with `order` for a load or a store.
 macro_rules! whole {
     ($access:ident, $address:ident, $order:expr, $unsigned:ident, $signed:ident) => {{
-        let (word, value) = ($unsigned::from_ptr($address.cast()), $access.value as _);
+        let word = $unsigned::from_ptr($address.cast());
+        let value = $access.value as _;
         let signed = $signed::from_ptr($address.cast());
         u64::from(match $access.operation {
             LOAD => word.load($order),

@@ -33,7 +33,8 @@ pub fn decode(decoder: &mut Decoder, reduces: bool) -> Decoded {
     let mut rule = None;
     if reduces {
         decoder.take("noftz");
-        let (name, scalar) = (decoder.require_any(&OPERATIONS)?, decoder.take_type()?);
+        let name = decoder.require_any(&OPERATIONS)?;
+        let scalar = decoder.take_type()?;
         let found = Rule::named(name, scalar).filter(|_| direction.from != AddressSpace::Global);
         rule = Some(found.ok_or_else(|| decoder.unsupported())?);
     }

@@ -67,8 +67,10 @@ struct Arrival {
 }
 
 pub fn decode_arrive(decoder: &mut Decoder, drops: bool) -> Decoded {
-    let (space, ordering) = (decoder.take_space(), take_ordering(decoder, "release")?);
-    let (expects, may_complete) = (decoder.take("expect_tx"), !decoder.take("noComplete"));
+    let space = decoder.take_space();
+    let ordering = take_ordering(decoder, "release")?;
+    let expects = decoder.take("expect_tx");
+    let may_complete = !decoder.take("noComplete");
     let (state, address, number) = match decoder.all_operands() {
         [state, address] if !expects => (state, address, None),
         [state, address, number] => (state, address, Some(decoder.source(number, Scalar::B32)?)),
@@ -82,16 +84,19 @@ pub fn decode_arrive(decoder: &mut Decoder, drops: bool) -> Decoded {
 }
 
 pub fn decode_bytes(decoder: &mut Decoder, expects: bool) -> Decoded {
-    let (space, _) = (decoder.take_space(), take_ordering(decoder, "relaxed")?);
+    let space = decoder.take_space();
+    let _ = take_ordering(decoder, "relaxed")?;
     let [address, bytes] = decoder.operands()?;
-    let (address, bytes) = (decoder.address(address, space)?, decoder.source(bytes, Scalar::B32)?);
+    let address = decoder.address(address, space)?;
+    let bytes = decoder.source(bytes, Scalar::B32)?;
     let (expects, delivers) = (expects.then_some(bytes), (!expects).then_some(bytes));
     decoder.emit(Signal { address, expects, delivers, arrival: None })
 }
 
 impl Operation for Signal {
     fn execute(&self, executor: &mut Executor, lanes: Mask) -> Step {
-        let (addresses, mut states) = (executor.addresses(&self.address, lanes), [0; 32]);
+        let addresses = executor.addresses(&self.address, lanes);
+        let mut states = [0; 32];
         let arrival = self.arrival.as_ref();
         for lane in lanes::each(lanes) {
             let place = executor.find_barrier(self.address.space, addresses[lane], 1 << lane)?;
@@ -109,8 +114,8 @@ impl Operation for Signal {
             executor.signal(place, change, arrival.map(|it| it.ordering), lane)?;
             if arrival.is_some_and(|it| !it.may_complete) && executor.barrier(place).number != phase
             {
-                let (kind, message) =
-                    (FindingKind::BarrierMismatch, "a `.noComplete` arrival completes its phase");
+                let kind = FindingKind::BarrierMismatch;
+                let message = "a `.noComplete` arrival completes its phase";
                 return Err(executor.finding(kind, message, lane, "arrives here").into());
             }
         }
@@ -135,7 +140,8 @@ struct Wait {
 }
 
 pub fn decode_wait(decoder: &mut Decoder, may_suspend: bool) -> Decoded {
-    let (space, ordering) = (decoder.take_space(), take_ordering(decoder, "acquire")?);
+    let space = decoder.take_space();
+    let ordering = take_ordering(decoder, "acquire")?;
     let (scalar, shift) =
         if decoder.take("parity") { (Scalar::B32, 0) } else { (Scalar::B64, PARITY_SHIFT) };
     let (result, address, phase) = match decoder.all_operands() {
@@ -145,7 +151,8 @@ pub fn decode_wait(decoder: &mut Decoder, may_suspend: bool) -> Decoded {
         }
         _ => return Err(decoder.wrong_count(3)),
     };
-    let (address, phase) = (decoder.address(address, space)?, decoder.source(phase, scalar)?);
+    let address = decoder.address(address, space)?;
+    let phase = decoder.source(phase, scalar)?;
     let result = decoder.destination(result, Scalar::PRED)?;
     decoder.emit(Wait { address, phase, shift, ordering, result })
 }

@@ -20,8 +20,9 @@ struct Send {
 pub fn decode(decoder: &mut Decoder, reduces: bool) -> Decoded {
     decoder.take_any(&["weak", "cluster"]);
     decoder.require_any(&[COMPLETE_TX])?;
-    let (space, count, scalar) =
-        (decoder.take_space(), decoder.take_vector(), decoder.take_type()?);
+    let space = decoder.take_space();
+    let count = decoder.take_vector();
+    let scalar = decoder.take_type()?;
     let mut rule = None;
     if reduces {
         let name = decoder.require_any(&OPERATIONS)?;
@@ -47,7 +48,8 @@ impl Operation for Send {
         let mut data = Region::undefined(bytes);
         for lane in lanes::each(lanes) {
             for (index, &source) in self.values.iter().enumerate() {
-                let (value, poison) = (executor.value(source)[lane], executor.poison(source, lane));
+                let value = executor.value(source)[lane];
+                let poison = executor.poison(source, lane);
                 data.store(index * self.size, self.size, value, poison);
             }
             let size = (bytes as u32, bytes as u32);

@@ -149,7 +149,8 @@ pub fn land(
         executor.region_mut(to.home).copy(to.start, data, start..start + to.len);
         return Ok(());
     };
-    let (size, is_shared) = (rule.size(), matches!(to.home, Home::Shared { .. }));
+    let size = rule.size();
+    let is_shared = matches!(to.home, Home::Shared { .. });
     let scope = Some(if is_shared { Scope::Cluster } else { Scope::Device });
     executor.claim(transfer, to, Kind { effect: Effect::Reduce, scope, size: size as u8 })?;
     let region = executor.region_mut(to.home);

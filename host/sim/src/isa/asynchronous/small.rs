@@ -53,7 +53,8 @@ pub fn decode_copy(decoder: &mut Decoder) -> Decoded {
 
 impl Operation for Copy {
     fn execute(&self, executor: &mut Executor, lanes: Mask) -> Step {
-        let (bytes, mut lengths) = (self.bytes, [0; 32]);
+        let bytes = self.bytes;
+        let mut lengths = [0; 32];
         for lane in lanes::each(lanes) {
             lengths[lane] = u64::from(match self.source {
                 Length::Whole => bytes,
@@ -113,7 +114,8 @@ struct Arrive {
 }
 
 pub fn decode_arrive(decoder: &mut Decoder) -> Decoded {
-    let (space, arrivals) = (decoder.take_space(), decoder.take("noinc").into());
+    let space = decoder.take_space();
+    let arrivals = decoder.take("noinc").into();
     decoder.require_any(&["b64"])?;
     let [address] = decoder.operands()?;
     let address = decoder.address(address, space)?;

@@ -49,7 +49,8 @@ fn emit(decoder: &mut Decoder, operand: &Operand, rank: usize, way: Way) -> Deco
 }
 
 pub fn decode(decoder: &mut Decoder, reduces: bool) -> Decoded {
-    let (rank, direction) = (take_rank(decoder)?, Direction::take(decoder)?);
+    let rank = take_rank(decoder)?;
+    let direction = Direction::take(decoder)?;
     let operation =
         reduces.then(|| decoder.require_choice(&OPERATIONS.map(|it| (it, it)))).transpose()?;
     let operands = counted(decoder, 2 + direction.signal_operands())?;
@@ -98,14 +99,17 @@ impl Window {
         effect: Effect,
         lane: usize,
     ) -> Checked<Vec<(Span, usize)>> {
-        let (map, size) = (&self.map, i64::from(self.map.element.size()));
-        let (left, width) = (self.corner[0], i64::from(map.box_extents[0]));
+        let map = &self.map;
+        let size = i64::from(self.map.element.size());
+        let left = self.corner[0];
+        let width = i64::from(map.box_extents[0]);
         // A card clips a load at the element, but a store only at a multiple of 16 bytes.
         let columns =
             map.extents[0].next_multiple_of(if effect.writes() { 16 / size as u64 } else { 1 });
         let (first, end) = (left.max(0), (left + width).min(columns as i64));
         let address_of = |row: u64| {
-            let (mut rest, mut address) = (row, map.address.wrapping_add((first * size) as u64));
+            let mut rest = row;
+            let mut address = map.address.wrapping_add((first * size) as u64);
             for (axis, count) in self.counts().enumerate().skip(1) {
                 let position =
                     self.corner[axis] + (rest % count * u64::from(map.steps[axis])) as i64;
@@ -130,8 +134,8 @@ impl Window {
             unreachable!("a tile is in shared memory")
         };
         let start = executor.grid.shared.variables[variable].address as usize + tile.start;
-        let (chunks, mut result) =
-            ((self.map.swizzle as usize / 16).max(1), Region::undefined(data.len()));
+        let chunks = (self.map.swizzle as usize / 16).max(1);
+        let mut result = Region::undefined(data.len());
         for offset in (0..data.len()).step_by(16) {
             result.copy(offset ^ ((start + offset) / 128 % chunks * 16), data, offset..offset + 16);
         }
@@ -202,7 +206,8 @@ impl Tensor {
 }
 
 fn load(executor: &mut Executor, window: &Window, inbox: &Inbox, lane: usize) -> Checked {
-    let (bytes, rows) = (window.bytes() as usize, window.rows(executor, Effect::Read, lane)?);
+    let bytes = window.bytes() as usize;
+    let rows = window.rows(executor, Effect::Read, lane)?;
     let fill = if window.map.fills_with_nan { NAN } else { [0; 2] };
     let mut data = Region::from_bytes(fill.repeat(bytes / 2));
     let targets = inbox.open(executor, (bytes as u32, SHARED_ALIGNMENT), Engine::Bulk, lane)?;
@@ -237,8 +242,8 @@ fn store(
     };
     let rule =
         operation.map(|name| rule_for(name, element).ok_or_else(|| lacks(name))).transpose()?;
-    let (address, size) =
-        (executor.addresses(from, 1 << lane)[lane], (window.bytes() as u32, SHARED_ALIGNMENT));
+    let address = executor.addresses(from, 1 << lane)[lane];
+    let size = (window.bytes() as u32, SHARED_ALIGNMENT);
     let tile = executor.span(from.space, address, size, Effect::Read, lane)?;
     let transfer = route::in_group(executor, lane);
     executor.claim(&transfer, tile, Kind::weak(Effect::Read))?;

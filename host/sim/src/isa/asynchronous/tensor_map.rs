@@ -40,8 +40,8 @@ pub fn decode_replace(decoder: &mut Decoder) -> Decoded {
         ("swizzle_mode", EncodedField::SWIZZLE),
         ("fill_mode", EncodedField::FILL),
     ])?;
-    let (space, scalar) =
-        (decoder.take_space(), if field.size == 8 { Scalar::B64 } else { Scalar::B32 });
+    let space = decoder.take_space();
+    let scalar = if field.size == 8 { Scalar::B64 } else { Scalar::B32 };
     decoder.require_any(&["b1024"])?;
     decoder.require_any(&[scalar.name])?;
     let (map, index, value) = match decoder.all_operands() {
@@ -54,7 +54,8 @@ pub fn decode_replace(decoder: &mut Decoder) -> Decoded {
             decoder.malformed(format!("this field's ordinal must be below {}", field.count))
         );
     }
-    let (map, value) = (decoder.address(map, space)?, decoder.source(value, scalar)?);
+    let map = decoder.address(map, space)?;
+    let value = decoder.source(value, scalar)?;
     decoder.emit(Replace { map, field, index, value })
 }
 
@@ -62,10 +63,8 @@ impl Operation for Replace {
     fn execute(&self, executor: &mut Executor, lanes: Mask) -> Step {
         executor.require_defined(self.value, lanes, "goes into a tensor map");
         for lane in lanes::each(lanes) {
-            let (span, value) = (
-                touch(executor, &self.map, Effect::Write, lane)?,
-                executor.value(self.value)[lane],
-            );
+            let span = touch(executor, &self.map, Effect::Write, lane)?;
+            let value = executor.value(self.value)[lane];
             let bytes = executor.region_mut(span.home).define(span.range());
             self.field.set(bytes.try_into().expect("it has 128 bytes"), self.index, value);
         }
@@ -99,7 +98,8 @@ impl Operation for Publish {
     /// The warp copies as one, so every lane is ordered after the copy.
     fn complete(&self, executor: &mut Executor, strands: &[Strand]) -> Step {
         executor.enter(strands[0].point);
-        let (live, lane) = (executor.warp.live, lanes::first(strands[0].lanes));
+        let live = executor.warp.live;
+        let lane = lanes::first(strands[0].lanes);
         let from = touch(executor, &self.from, Effect::Read, lane)?;
         let to = touch(executor, &self.to, Effect::Write, lane)?;
         let data = executor.region(from.home).extract(from.range());

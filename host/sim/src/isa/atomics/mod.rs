@@ -89,7 +89,8 @@ impl Rule {
 
 fn take_rule(decoder: &mut Decoder, layout: Layout) -> Decoded<Rule> {
     let names = ["add", "and", "or", "xor", "min", "max", "inc", "dec", "exch", "cas"];
-    let (name, is_float) = (decoder.require_any(&names)?, layout.scalar.name.contains('f'));
+    let name = decoder.require_any(&names)?;
+    let is_float = layout.scalar.name.contains('f');
     if is_float {
         decoder.take("noftz");
     }
@@ -98,7 +99,8 @@ fn take_rule(decoder: &mut Decoder, layout: Layout) -> Decoded<Rule> {
 }
 
 fn decode(decoder: &mut Decoder, effect: Effect) -> Decoded {
-    let (space, layout) = (decoder.take_space(), Layout::take(decoder)?);
+    let space = decoder.take_space();
+    let layout = Layout::take(decoder)?;
     let rule = take_rule(decoder, layout)?;
     let returns = effect == Effect::Update;
     let words: &[&str] = if returns {
@@ -115,7 +117,8 @@ fn decode(decoder: &mut Decoder, effect: Effect) -> Decoded {
     let compares = matches!(rule.update, Update::CompareAndSwap);
     let all = operands_before_policy(decoder, 2 + usize::from(returns) + usize::from(compares))?;
     let (result, inputs) = all.split_at(returns.into());
-    let (parts, part) = (layout.parts(), layout.part());
+    let parts = layout.parts();
+    let part = layout.part();
     let address = decoder.address(&inputs[0], space)?;
     let expected = if compares { decoder.sources(&inputs[1], parts, part)? } else { Vec::new() };
     let operands = decoder.sources(&inputs[inputs.len() - 1], parts, part)?;
@@ -175,19 +178,23 @@ impl Rule {
 impl Atomic {
     /// Tells whether memory changed.
     fn run_lane(&self, executor: &mut Executor, batch: &Batch, lane: usize, start: usize) -> bool {
-        let (size, mask) = (self.rule.size(), low_bits(self.rule.part.bits));
+        let size = self.rule.size();
+        let mask = low_bits(self.rule.part.bits);
         let operand = |executor: &Executor, source| {
             (executor.value(source)[lane] & mask, executor.poison(source, lane).masked(mask))
         };
         let mut olds = [(0, Poison::NONE); 8];
         for (part, old) in olds.iter_mut().enumerate().take(self.operands.len()) {
-            let (region, offset) = (executor.region(batch.home), start + part * size);
+            let region = executor.region(batch.home);
+            let offset = start + part * size;
             old.0 = region.load(offset, size);
             if executor.grid.checks {
                 old.1 = executor.blame_reader(region.poison(offset, size), batch);
             }
         }
-        let (mut is_equal, mut doubt, mut is_surely_unequal) = (true, Poison::NONE, false);
+        let mut is_equal = true;
+        let mut doubt = Poison::NONE;
+        let mut is_surely_unequal = false;
         for (&source, old) in self.expected.iter().zip(olds) {
             let expected = operand(executor, source);
             let poison = old.1.or(expected.1);
@@ -214,8 +221,8 @@ impl Atomic {
 
 impl Operation for Atomic {
     fn execute(&self, executor: &mut Executor, lanes: Mask) -> Step {
-        let (addresses, footprint) =
-            (executor.addresses(&self.address, lanes), self.semantics.footprint());
+        let addresses = executor.addresses(&self.address, lanes);
+        let footprint = self.semantics.footprint();
         // The lanes take turns in no promised order, so a seed picks the first.
         let early = Mask::MAX << executor.grid.random.as_mut().map_or(0, |random| random.u32(..32));
         for lanes in [lanes & early, lanes & !early] {

@@ -53,7 +53,8 @@ impl Form {
         if matches!(self, Self::Up | Self::Down | Self::Butterfly | Self::Index) {
             return self.shuffle(gathered);
         }
-        let (members, values) = (gathered.lanes, &gathered.inputs[0]);
+        let members = gathered.lanes;
+        let values = &gathered.inputs[0];
         let words = || lanes::each(members).map(|lane| values[lane] as u32);
         let ayes = || members & lanes::select(values, |value| value & 1 != 0);
         let first = values[lanes::first(members)];
@@ -109,7 +110,8 @@ impl Form {
 
     /// Fills in a shuffle's values and predicates, and returns the lanes that read an absent one.
     pub fn route(self, inputs: [&Lanes; 3], members: Mask, results: &mut [Lanes; 2]) -> Mask {
-        let ([values, operands, controls], mut strays) = (inputs, 0);
+        let [values, operands, controls] = inputs;
+        let mut strays = 0;
         lanes::for_each(members, |lane| {
             let found = self.source_lane(lane as u32, operands[lane] as u32, controls[lane] as u32);
             let source = found.unwrap_or(lane) % 32;
@@ -150,7 +152,8 @@ impl Form {
 
     /// `None` if the lane is out of range, so that the reader keeps its own value.
     fn source_lane(self, lane: u32, operand: u32, control: u32) -> Option<usize> {
-        let (operand, segment_bits) = (operand & 31, control >> 8 & 31);
+        let operand = operand & 31;
+        let segment_bits = control >> 8 & 31;
         let segment_start = lane & segment_bits;
         let bound = segment_start | (control & 31 & !segment_bits);
         let source = match self {

@@ -132,7 +132,8 @@ impl Operation for Collective {
         let mut gathered = Gathered { lanes, ..Gathered::default() };
         for strand in strands {
             for (index, &source) in executor.visit::<Self>(strand).inputs.iter().enumerate() {
-                let (values, input) = (executor.value(source), &mut gathered.inputs[index]);
+                let values = executor.value(source);
+                let input = &mut gathered.inputs[index];
                 if strands.len() == 1 {
                     *input = *values;
                 } else {

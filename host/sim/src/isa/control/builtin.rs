@@ -78,8 +78,8 @@ struct Print {
 impl Operation for Print {
     fn execute(&self, executor: &mut Executor, lanes: Mask) -> Step {
         for lane in lanes::each(lanes) {
-            let (format, values) =
-                (executor.argument(self.format, lane), executor.argument(self.values, lane));
+            let format = executor.argument(self.format, lane);
+            let values = executor.argument(self.values, lane);
             // As in CUDA, the result is the count of arguments, or -1 with no format.
             let count = match executor.load_string(lane, format, u64::MAX)? {
                 Some(format) => {
@@ -114,8 +114,9 @@ impl Operation for AssertFail {
             let address = executor.argument(slot, lane);
             Ok(executor.load_string(lane, address, u64::MAX)?.unwrap_or_default())
         };
-        let (message, file, function) =
-            (string(self.message)?, string(self.file)?, string(self.function)?);
+        let message = string(self.message)?;
+        let file = string(self.file)?;
+        let function = string(self.function)?;
         let line = executor.argument(self.line, lane) as u32;
         let title = format!("assertion failed at {file}:{line}: {message}");
         let mut finding = executor.finding(FindingKind::Assertion, title, lane, "fails here");

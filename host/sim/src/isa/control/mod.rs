@@ -71,12 +71,14 @@ fn decode_call(decoder: &mut Decoder) -> Decoded {
     let mut slots = |operands: &[Operand]| {
         operands.iter().map(|it| decoder.slot(it)).collect::<Decoded<Vec<_>>>()
     };
-    let (arguments, results) = (slots(list(rest).0)?, slots(results)?);
+    let arguments = slots(list(rest).0)?;
+    let results = slots(results)?;
     let target = match decoder.callee(target)? {
         None => decoder.source(target, Scalar::B64)?,
         Some((_, function)) if function.parameters.len() != arguments.len() => {
-            let (name, wanted, given) =
-                (&function.name, function.parameters.len(), arguments.len());
+            let name = &function.name;
+            let wanted = function.parameters.len();
+            let given = arguments.len();
             return Err(
                 decoder.malformed(format!("`{name}` takes {wanted} arguments, not {given}"))
             );

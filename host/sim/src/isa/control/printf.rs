@@ -85,7 +85,8 @@ impl<'a> Printer<'a, '_> {
             "" => 32,
             _ => 64,
         };
-        let (size, spare) = (if bits == 64 { 8 } else { 4 }, 64 - bits);
+        let size = if bits == 64 { 8 } else { 4 };
+        let spare = 64 - bits;
         let Some(conversion) = self.rest.chars().next() else { return Ok(false) };
         self.eat(conversion);
         let argument = match conversion {

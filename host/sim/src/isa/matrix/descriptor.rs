@@ -26,7 +26,8 @@ pub struct Descriptor {
 impl Descriptor {
     pub fn new(bits: u64) -> Self {
         let bytes = |first: u32| (bits >> first & 0x3fff) as usize * PIECE;
-        let (base, span) = ((bits >> 49 & 7) as usize, [1, 8, 4, 2][(bits >> 62) as usize]);
+        let base = (bits >> 49 & 7) as usize;
+        let span = [1, 8, 4, 2][(bits >> 62) as usize];
         Self { start: bytes(0), leading: bytes(16), stride: bytes(32), base, span }
     }
 
@@ -59,7 +60,8 @@ impl Descriptor {
                 [index / 2, index % 2 * per_piece],
             ),
             true => {
-                let (k, eight) = (index % 16, index / 16);
+                let k = index % 16;
+                let eight = index / 16;
                 (self.address(k, rows.start / 8 + eight, true), [eight * 8, k])
             }
         };
@@ -75,12 +77,15 @@ impl Descriptor {
                 for (lane, start) in batch.each() {
                     let [row, column] = places[lane];
                     for half in 0..2 {
-                        let (region, offset) = (executor.region(batch.home), start + 8 * half);
-                        let (word, poison) = (region.load(offset, 8), region.poison(offset, 8));
+                        let region = executor.region(batch.home);
+                        let offset = start + 8 * half;
+                        let word = region.load(offset, 8);
+                        let poison = region.poison(offset, 8);
                         let poison = (executor.grid.checks && poison.is_some())
                             .then(|| executor.blame_reader(poison, batch));
                         for slot in 0..per_piece / 2 {
-                            let (step, shift) = (half * per_piece / 2 + slot, slot * item.bits());
+                            let step = half * per_piece / 2 + slot;
+                            let shift = slot * item.bits();
                             let place = if is_transposed {
                                 [row + step, column]
                             } else {

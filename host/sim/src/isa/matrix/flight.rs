@@ -79,8 +79,8 @@ fn ticket_in(values: &Lanes) -> Option<u64> {
 }
 
 fn warpgroup<'a>(executor: &'a mut Executor) -> &'a mut Warpgroup {
-    let (all, index) =
-        (&mut executor.blocks[executor.warp.rank].warpgroups, executor.warp.id.index() / 4);
+    let all = &mut executor.blocks[executor.warp.rank].warpgroups;
+    let index = executor.warp.id.index() / 4;
     if all.len() <= index {
         all.resize_with(index + 1, Warpgroup::default);
     }
@@ -111,7 +111,8 @@ pub fn issue(executor: &mut Executor, operands: [u64; 3]) -> Checked<AsyncRead> 
         return Err(misuse(executor, "the first `wgmma` has no fence before it", help).into());
     }
     check_held(executor)?;
-    let (point, thread) = (executor.point, executor.warp.id.thread(0));
+    let point = executor.point;
+    let thread = executor.warp.id.thread(0);
     let number = flight(executor).issued;
     flight(executor).issued += 1;
     executor.grid.changes += 1;
@@ -145,8 +146,9 @@ pub fn issue(executor: &mut Executor, operands: [u64; 3]) -> Checked<AsyncRead> 
 pub fn hold(executor: &mut Executor, sources: &[Source]) {
     for &source in sources {
         if let (Source::Register(register), true) = (source, executor.grid.checks) {
-            let (slot, values, point) =
-                (executor.slot(register), *executor.value(source), executor.point);
+            let slot = executor.slot(register);
+            let values = *executor.value(source);
+            let point = executor.point;
             let flight = flight(executor);
             flight.held.retain(|held| held.slot != slot);
             flight.held.push(Held { earlier: flight.issued - 1, point, slot, values });

@@ -71,7 +71,8 @@ impl Matrix {
         let (a_poisons, b_poisons) = (row_poisons(a), row_poisons(b));
         for (row, left) in a.values.chunks(depth).enumerate() {
             for (column, right) in b.values.chunks(depth).enumerate() {
-                let (at, pairs) = (row * self.columns + column, left.iter().zip(right));
+                let at = row * self.columns + column;
+                let pairs = left.iter().zip(right);
                 self.values[at] = match item {
                     Item::F64 => pairs.fold(self.values[at], |sum, (x, y)| x.mul_add(*y, sum)),
                     _ => pairs.fold(self.values[at], |sum, (x, y)| sum + x * y),
@@ -139,7 +140,8 @@ impl Layout {
     fn slots(self, register: usize) -> impl Iterator<Item = ([usize; 2], usize)> {
         (0..self.items_per_register()).map(move |slot| {
             let index = register * self.items_per_register() + slot;
-            let (block, down) = (index / self.run, self.rows / 8);
+            let block = index / self.run;
+            let down = self.rows / 8;
             let place = [block % down * 8, block / down * 4 * self.run + index % self.run];
             (place, slot * self.item.bits())
         })

@@ -53,7 +53,8 @@ impl Rows {
         decoder.require_any(&["m8n8"])?;
         decoder.require_any(&["b16"])?;
         let matrices = decoder.require_choice(&[("x1", 1), ("x2", 2), ("x4", 4)])?;
-        let (transposes, space) = (decoder.take("trans"), decoder.take_space());
+        let transposes = decoder.take("trans");
+        let space = decoder.take_space();
         if !matches!(space, AddressSpace::Generic | AddressSpace::SharedBlock) {
             return Err(decoder.unsupported());
         }
@@ -78,8 +79,8 @@ impl Rows {
         let footprint = semantics.footprint();
         executor.access(self.address.space, &addresses, footprint, lanes, |executor, batch| {
             if !batch.is_shared() {
-                let (message, lane) =
-                    ("a matrix's row is not in shared memory", lanes::first(batch.lanes));
+                let message = "a matrix's row is not in shared memory";
+                let lane = lanes::first(batch.lanes);
                 let kind = FindingKind::InvalidAccess;
                 return Err(executor.finding(kind, message, lane, "gives its address here").into());
             }
@@ -127,8 +128,10 @@ impl Operation for Load {
         self.0.access(executor, Effect::Read, |executor, batch| {
             for (lane, start) in batch.each() {
                 for word in 0..4 {
-                    let (region, offset) = (executor.region(batch.home), start + 4 * word);
-                    let (value, mut poison) = (region.load(offset, 4), Poison::NONE);
+                    let region = executor.region(batch.home);
+                    let offset = start + 4 * word;
+                    let value = region.load(offset, 4);
+                    let mut poison = Poison::NONE;
                     if executor.grid.checks {
                         poison = executor.blame_reader(region.poison(offset, 4), batch);
                     }
@@ -155,7 +158,8 @@ impl Operation for Store {
         let matrices: Vec<Words> =
             registers.iter().map(|register| self.0.oriented(words_of(register))).collect();
         self.0.access(executor, Effect::Write, |executor, batch| {
-            let (region, mut changed) = (executor.region_mut(batch.home), 0);
+            let region = executor.region_mut(batch.home);
+            let mut changed = 0;
             for (lane, start) in batch.each() {
                 for word in 0..4 {
                     let (value, poison) = matrices[lane / 8][lane % 8 * 4 + word];

@@ -81,8 +81,8 @@ pub fn decode_multiply(decoder: &mut Decoder) -> Decoded {
         return Err(decoder.wrong_count(decoder.all_operands().len() - immediates.len()));
     }
     let sums = Layout::of_sums(d, 16, n);
-    let (scale_d, addends) =
-        (decoder.source(scale_d, Scalar::PRED)?, sums.sources(decoder, accumulator)?);
+    let scale_d = decoder.source(scale_d, Scalar::PRED)?;
+    let addends = sums.sources(decoder, accumulator)?;
     let results = sums.destinations(decoder, accumulator)?;
     decoder.emit(Multiply { factors, sums, addends, results, scale_d, saturates })
 }
@@ -119,7 +119,8 @@ impl Factor {
                 self.layout.gather(&Register::read_all(executor, sources))
             }
             Place::Shared { is_transposed, .. } => {
-                let (item, rows) = (self.layout.item, first_row..first_row + self.layout.rows);
+                let item = self.layout.item;
+                let rows = first_row..first_row + self.layout.rows;
                 Descriptor::new(descriptor).read(executor, item, rows, is_transposed, read)?
             }
         };

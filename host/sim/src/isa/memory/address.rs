@@ -80,14 +80,16 @@ fn decode_isspacep(decoder: &mut Decoder) -> Decoded {
 }
 
 pub fn decode_mapa(decoder: &mut Decoder) -> Decoded {
-    let (space, width) = (take_cluster_space(decoder), take_width(decoder)?);
+    let space = take_cluster_space(decoder);
+    let width = take_width(decoder)?;
     let [_, _, rank] = decoder.operands()?;
     let rank = decoder.source(rank, Scalar::B32)?;
     emit(decoder, Function::MapToRank(rank), space, [width; 2])
 }
 
 pub fn decode_getctarank(decoder: &mut Decoder) -> Decoded {
-    let (space, width) = (take_cluster_space(decoder), take_width(decoder)?);
+    let space = take_cluster_space(decoder);
+    let width = take_width(decoder)?;
     decoder.operands::<2>()?;
     emit(decoder, Function::Rank, space, [Scalar::B32, width])
 }
@@ -137,8 +139,8 @@ impl OnAddress {
 
 fn is_in(space: AddressSpace, address: u64, executor: &Executor) -> bool {
     let owner = executor.device.memory.nearest(address).map(|(_, allocation)| &allocation.owner);
-    let (is_shared, is_local) =
-        (is_in_window(address, SHARED_WINDOW), is_in_window(address, LOCAL_WINDOW));
+    let is_shared = is_in_window(address, SHARED_WINDOW);
+    let is_local = is_in_window(address, LOCAL_WINDOW);
     let is_constant = matches!(owner, Some(Owner::Constant(_)));
     match space {
         AddressSpace::SharedCluster => is_shared,

@@ -46,7 +46,8 @@ pub struct Layout {
 
 impl Layout {
     pub fn take(decoder: &mut Decoder) -> Decoded<Self> {
-        let (elements, scalar) = (decoder.take_vector(), decoder.take_type()?);
+        let elements = decoder.take_vector();
+        let scalar = decoder.take_type()?;
         if scalar.bits < 8 || scalar.bits / 8 * elements as u32 > WIDEST_ACCESS {
             return Err(decoder.unsupported());
         }
@@ -65,8 +66,8 @@ impl Layout {
     /// The halves of a packed type are separate accesses.
     pub fn semantics(self, effect: Effect, ordering: Option<Ordering>) -> Semantics {
         let halves = if self.scalar.name.ends_with("x2") { 2 } else { 1 };
-        let (size, elements) =
-            ((self.scalar.bits / 8) as u8 / halves, self.elements as u8 * halves);
+        let size = (self.scalar.bits / 8) as u8 / halves;
+        let elements = self.elements as u8 * halves;
         Semantics { effect, ordering, size, elements, is_non_coherent: false }
     }
 }
@@ -100,19 +101,22 @@ fn take_ordering(decoder: &mut Decoder, strongest: &str) -> Decoded<Option<Order
 }
 
 fn decode_load(decoder: &mut Decoder) -> Decoded {
-    let (space, layout) = (decoder.take_space(), Layout::take(decoder)?);
+    let space = decoder.take_space();
+    let layout = Layout::take(decoder)?;
     let ordering = take_ordering(decoder, "acquire")?;
     let is_non_coherent = ordering.is_none() && space == AddressSpace::Global && decoder.take("nc");
     let operands = operands_before_policy(decoder, 2)?;
     let address = decoder.address(&operands[1], space)?;
     let destinations = decoder.destinations(&operands[0], layout.parts(), layout.part())?;
     let semantics = Semantics { is_non_coherent, ..layout.semantics(Effect::Read, ordering) };
-    let (size, is_signed) = (layout.part().bits as usize / 8, layout.scalar.is_signed());
+    let size = layout.part().bits as usize / 8;
+    let is_signed = layout.scalar.is_signed();
     decoder.emit(Load { address, destinations, size, is_signed, semantics })
 }
 
 fn decode_store(decoder: &mut Decoder) -> Decoded {
-    let (space, layout) = (decoder.take_space(), Layout::take(decoder)?);
+    let space = decoder.take_space();
+    let layout = Layout::take(decoder)?;
     let ordering = take_ordering(decoder, "release")?;
     let operands = operands_before_policy(decoder, 2)?;
     let address = decoder.address(&operands[0], space)?;
@@ -137,9 +141,11 @@ struct Load {
 
 impl Load {
     fn load_part(&self, executor: &mut Executor, batch: &Batch, part: usize) {
-        let (destination, size) = (self.destinations[part], self.size);
+        let destination = self.destinations[part];
+        let size = self.size;
         let region = executor.region(batch.home);
-        let (spread, mut values) = (batch.spread(part * size, size), [0; 32]);
+        let spread = batch.spread(part * size, size);
+        let mut values = [0; 32];
         region.gather(spread, &mut values);
         let mut poisons = Poisons::new();
         if executor.grid.checks && !region.is_defined(spread) {
@@ -165,7 +171,8 @@ impl Load {
         else {
             return None;
         };
-        let (memory, size) = (&executor.device.memory, self.size);
+        let memory = &executor.device.memory;
+        let size = self.size;
         let address = executor.value(base)[0].wrapping_add_signed(offset);
         let is_plain = self.destinations.len() == 1 && !self.is_signed;
         let (slot, range) = memory.locate(address, size)?;
@@ -181,8 +188,8 @@ impl Operation for Load {
             executor.write(self.destinations[0], lanes, &[value; 32]);
             return Ok(Flow::Next);
         }
-        let (addresses, footprint) =
-            (executor.addresses(&self.address, lanes), self.semantics.footprint());
+        let addresses = executor.addresses(&self.address, lanes);
+        let footprint = self.semantics.footprint();
         executor.access(self.address.space, &addresses, footprint, lanes, |executor, batch| {
             (0..self.destinations.len()).for_each(|part| self.load_part(executor, batch, part));
             executor.track(batch, &self.semantics, 0)
@@ -242,8 +249,10 @@ struct Store {
 impl Store {
     /// Returns the lanes that changed memory.
     fn store_part(&self, executor: &mut Executor, batch: &Batch, part: usize) -> Mask {
-        let (source, size) = (self.sources[part], self.size);
-        let (values, poisons) = (*executor.value(source), executor.poisons(source, batch.lanes));
+        let source = self.sources[part];
+        let size = self.size;
+        let values = *executor.value(source);
+        let poisons = executor.poisons(source, batch.lanes);
         let region = executor.region_mut(batch.home);
         if poisons.is_empty() {
             return region.scatter(batch.spread(part * size, size), &values);
@@ -259,8 +268,8 @@ impl Store {
 
 impl Operation for Store {
     fn execute(&self, executor: &mut Executor, lanes: Mask) -> Step {
-        let (addresses, footprint) =
-            (executor.addresses(&self.address, lanes), self.semantics.footprint());
+        let addresses = executor.addresses(&self.address, lanes);
+        let footprint = self.semantics.footprint();
         executor.access(self.address.space, &addresses, footprint, lanes, |executor, batch| {
             let parts = 0..self.sources.len();
             let changed =

@@ -75,7 +75,8 @@ impl Operation for Arithmetic {
         if !(self.is_direct && lanes == executor.warp.live && is_defined()) {
             return self.execute_in_general(executor, lanes);
         }
-        let (base, constants) = (executor.slot(0), &executor.program.constants);
+        let base = executor.slot(0);
+        let constants = &executor.program.constants;
         let (result, register) =
             executor.warp.registers.overwrite(base + self.first.register as usize);
         let mut values: [&Lanes; MOST_SOURCES] = [&[0; 32]; MOST_SOURCES];

@@ -37,7 +37,8 @@ impl Rule {
             matches!(of, Type::Pred | B16 | B32 | B64 | U8 | U16 | U32 | U64 | S8 | S16 | S32 | S64)
         };
         let mut words = operation.opcode().split('.');
-        let (mnemonic, modifiers) = (words.next().unwrap_or(""), words.collect::<Vec<_>>());
+        let mnemonic = words.next().unwrap_or("");
+        let modifiers = words.collect::<Vec<_>>();
         let has = |names: &[&str]| modifiers.iter().any(|modifier| names.contains(modifier));
         let is_plain = operation.sources().iter().chain(operation.results()).all(is_integer)
             && !has(&["sat", "cc", "pack"]);
@@ -140,7 +141,8 @@ fn moving_bits(
         operation.run(&trial.each_ref(), &mut results, lanes);
         results
     };
-    let (lowest, mut moved) = (run(0), [[0; 32]; 2]);
+    let lowest = run(0);
+    let mut moved = [[0; 32]; 2];
     for results in (1..=varying).filter(|raised| raised & !varying == 0).map(run) {
         let pairs = results.as_flattened().iter().zip(lowest.as_flattened());
         moved
