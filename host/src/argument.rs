@@ -69,6 +69,33 @@ impl<'a> Encoder<'a> {
 /// | `TensorMap<B>`, `TensorMapMut<B>` | [`&Tensor<B>`](crate::Tensor), [`&mut TensorMut<B>`](crate::TensorMut) |
 ///
 /// The borrows keep one buffer from being both read and written by a launch.
+///
+/// ```
+/// # let device = ptxkit_host::Device::simulator(Default::default());
+/// # use ptxkit::prelude::*;
+/// # use ptxkit_host::Launch;
+/// # #[kernel]
+/// # pub fn store(_: Block<1>, out: Global<u32>, value: u32) {
+/// #     // SAFETY: the launch has one thread.
+/// #     unsafe { out.write(value) };
+/// # }
+/// #
+/// # let module = device.load(
+/// #     ".version 8.0 .target sm_80 .address_size 64
+/// #     .entry store(.param .u64 out, .param .u32 value) .reqntid 1 {
+/// #         .reg .b32 %value; .reg .b64 %out;
+/// #         ld.param.u64 %out, [out];
+/// #         ld.param.u32 %value, [value];
+/// #         st.u32 [%out], %value;
+/// #     }",
+/// # )?;
+/// // For `fn store(_: Block<1>, out: Global<u32>, value: u32)`:
+/// let mut buffer = device.zeroed::<u32>(3)?;
+/// // SAFETY: the module holds this kernel, and one thread runs it.
+/// unsafe { module.launch(store, Launch::blocks(1), (buffer.slice_mut(1..2), 7))? };
+/// assert_eq!(buffer.to_vec()?, [0, 7, 0]);
+/// # Ok::<(), ptxkit_host::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "the kernel takes `{P}` here, which `{Self}` cannot stand for",
     note = "pass `&buffer` for `&[T]`, `&mut buffer` for `Global<[T]>` or `Global<T>`, `&tensor` or `&mut tensor` for a tensor map, and other values as they are"
@@ -103,6 +130,7 @@ arguments! {
 }
 
 /// A tuple of up to 16 [`Argument`]s, one for each parameter in the tuple `P`.
+/// [`Module::launch`](crate::Module::launch) has an example.
 #[diagnostic::on_unimplemented(
     message = "the kernel takes `{P}`, but the arguments are `{Self}`",
     note = "pass a tuple with one item for each parameter but `Block` and `Cluster`; one item is `(x,)`"

@@ -56,7 +56,8 @@ pub trait Backend: Send + Sync {
 /// A module, which is unloaded when this is dropped. No queued work may use it then.
 pub trait Loaded: Send + Sync {
     /// # Safety
-    /// The launch has passed `Signature::check`, and the promises of `Module::launch` hold.
+    /// The module must have a kernel of this name, whose `Signature::check` has accepted `launch`
+    /// and `arguments`. The safety conditions of `Module::launch` must hold.
     unsafe fn launch(
         &self,
         kernel: &str,

@@ -26,6 +26,14 @@ pub(crate) fn bytes_of<T: Plain>(items: &[T]) -> Cow<'_, [u8]> {
 
 /// Items in a device's global memory. Dropping it waits for the device's queued work, and then frees
 /// them.
+///
+/// ```
+/// # let device = ptxkit_host::Device::simulator(Default::default());
+/// let mut buffer = device.upload(&[1_u32, 2, 3, 4])?;
+/// buffer.slice_mut(2..).fill_bytes(0)?;
+/// assert_eq!(buffer.to_vec()?, [1, 2, 0, 0]);
+/// # Ok::<(), ptxkit_host::Error>(())
+/// ```
 pub struct Buffer<T: Plain> {
     device: Device,
     address: u64,
@@ -122,6 +130,15 @@ impl<'a, T: Plain> From<&'a mut Buffer<T>> for ViewMut<'a, T> {
 }
 
 /// Borrowed items in a device's memory, to read.
+///
+/// ```
+/// # let device = ptxkit_host::Device::simulator(Default::default());
+/// let buffer = device.upload(&[1_u32, 2, 3, 4])?;
+/// let middle = buffer.slice(1..3);
+/// assert_eq!(middle.address(), buffer.address() + 4);
+/// assert_eq!(middle.to_vec()?, [2, 3]);
+/// # Ok::<(), ptxkit_host::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct View<'a, T: Plain> {
     device: &'a Device,
@@ -133,12 +150,22 @@ pub struct View<'a, T: Plain> {
 impl<'a, T: Plain> View<'a, T> {
     /// Borrows memory that something else allocated. If `len` is 0, `address` may be anything.
     ///
+    /// ```
+    /// # let device = ptxkit_host::Device::simulator(Default::default());
+    /// let words = device.upload(&[0x0403_0201_u32])?;
+    /// // SAFETY: the four bytes are in `words`, which outlives the view and is not written meanwhile.
+    /// let bytes = unsafe { ptxkit_host::View::<u8>::from_raw(&device, words.address(), 4) };
+    /// assert_eq!(bytes.to_vec()?, [1, 2, 3, 4]);
+    /// # Ok::<(), ptxkit_host::Error>(())
+    /// ```
+    ///
     /// # Panics
     /// If `address` is null or misaligned.
     ///
     /// # Safety
-    /// `len` items at `address` are readable by `device`, for as long as the view or queued work that
-    /// was given it is in use. Nothing writes them meanwhile, through any view or on any stream.
+    /// `address` must point to `len` items that `device` can read. They must stay allocated, and
+    /// nothing may write them through any view or on any stream, until the view is no longer used
+    /// and all queued work that was given the view has finished.
     #[track_caller]
     pub unsafe fn from_raw(device: &'a Device, address: u64, len: usize) -> Self {
         let align = align_of::<T>() as u64;
@@ -224,15 +251,25 @@ impl<T: Plain> fmt::Debug for View<'_, T> {
 }
 
 /// Borrowed items in a device's memory, to write.
+///
+/// ```
+/// # let device = ptxkit_host::Device::simulator(Default::default());
+/// let mut buffer = device.zeroed::<u32>(4)?;
+/// let (mut front, mut back) = buffer.as_view_mut().split_at_mut(2);
+/// front.copy_from_host(&[7, 8])?;
+/// back.copy_from(front.as_view())?;
+/// assert_eq!(buffer.to_vec()?, [7, 8, 7, 8]);
+/// # Ok::<(), ptxkit_host::Error>(())
+/// ```
 pub struct ViewMut<'a, T: Plain>(View<'a, T>);
 
 impl<'a, T: Plain> ViewMut<'a, T> {
     /// [`View::from_raw`], for memory that may be written.
     ///
     /// # Safety
-    /// `len` items at `address` are readable and writable by `device`, for as long as the view or
-    /// queued work that was given it is in use. Nothing else touches them meanwhile, through any view
-    /// or on any stream.
+    /// `address` must point to `len` items that `device` can read and write. They must stay
+    /// allocated, and nothing else may read or write them through any view or on any stream, until
+    /// the view is no longer used and all queued work that was given the view has finished.
     #[track_caller]
     pub unsafe fn from_raw(device: &'a Device, address: u64, len: usize) -> Self {
         // SAFETY: the caller's promise.
@@ -267,6 +304,14 @@ impl<'a, T: Plain> ViewMut<'a, T> {
     }
 
     /// Sets every byte, without waiting.
+    ///
+    /// ```
+    /// # let device = ptxkit_host::Device::simulator(Default::default());
+    /// let mut buffer = device.alloc::<u16>(2)?;
+    /// buffer.as_view_mut().fill_bytes(0x7f)?;
+    /// assert_eq!(buffer.to_vec()?, [0x7f7f; 2]);
+    /// # Ok::<(), ptxkit_host::Error>(())
+    /// ```
     pub fn fill_bytes(&mut self, byte: u8) -> Result<(), Error> {
         match self.0.byte_len() {
             0 => Ok(()),

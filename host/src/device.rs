@@ -15,6 +15,15 @@ use crate::{Buffer, Error, Module, PtxSource};
 /// Work runs in the order that it was asked for. On a GPU a launch returns at once, and a kernel's
 /// failure comes from the next call that waits: [`synchronize`](Self::synchronize), or a copy
 /// between the host and the device.
+///
+/// ```
+/// use ptxkit_host::{Device, sim};
+///
+/// let device = Device::simulator(sim::Settings::default().seed(1));
+/// assert_eq!((device.is_gpu(), device.sm()), (false, 90));
+/// assert_eq!(device.upload(&[1_u32, 2])?.to_vec()?, [1, 2]);
+/// # Ok::<(), ptxkit_host::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Device(pub(crate) Arc<dyn Backend>, Arc<Launched>);
 
@@ -36,6 +45,12 @@ impl Device {
     }
 
     /// The card with this number, in its primary context and on a new stream.
+    ///
+    /// ```no_run
+    /// let card = ptxkit_host::Device::gpu(0)?;
+    /// assert!(card.is_gpu());
+    /// # Ok::<(), ptxkit_host::Error>(())
+    /// ```
     #[cfg(feature = "gpu")]
     pub fn gpu(ordinal: u32) -> Result<Self, Error> {
         Ok(Self::on(Arc::new(crate::gpu::Gpu::open(ordinal)?)))
@@ -44,9 +59,18 @@ impl Device {
     /// Works in this thread's current context and on `stream`, a `CUstream` or null. It owns
     /// neither. [`View::from_raw`](crate::View::from_raw) brings in the caller's memory.
     ///
+    /// ```no_run
+    /// // SAFETY: null is the default stream of the current context, which this program keeps to its end.
+    /// let card = unsafe { ptxkit_host::Device::from_current_context(std::ptr::null_mut())? };
+    /// assert!(card.is_gpu());
+    /// # Ok::<(), ptxkit_host::Error>(())
+    /// ```
+    ///
     /// # Safety
-    /// `stream` belongs to that context, and both outlive this device, its modules and its buffers.
-    /// If it is `CU_STREAM_PER_THREAD`, only this thread uses them.
+    /// `stream` must be null, or a stream of the calling thread's current context. The context and
+    /// the stream must not be destroyed until this device, its clones, its modules and its buffers
+    /// have all been dropped. If `stream` is `CU_STREAM_PER_THREAD`, only the calling thread may
+    /// use them, since that handle means a different stream on each thread.
     #[cfg(feature = "gpu")]
     pub unsafe fn from_current_context(stream: *mut std::ffi::c_void) -> Result<Self, Error> {
         // SAFETY: the caller's promise.
@@ -83,6 +107,15 @@ impl Device {
 
     /// A buffer of `len` items that hold anything. The simulator reports a use of one that has not
     /// been written.
+    ///
+    /// ```
+    /// # let device = ptxkit_host::Device::simulator(Default::default());
+    /// let mut buffer = device.alloc::<u32>(2)?;
+    /// assert!(buffer.to_vec().is_err(), "nothing has written it");
+    /// buffer.as_view_mut().copy_from_host(&[1, 2])?;
+    /// assert_eq!(buffer.to_vec()?, [1, 2]);
+    /// # Ok::<(), ptxkit_host::Error>(())
+    /// ```
     pub fn alloc<T: Plain>(&self, len: usize) -> Result<Buffer<T>, Error> {
         Buffer::new(self, len)
     }

@@ -8,6 +8,14 @@ use crate::Panic;
 
 /// Why a call failed. `Debug` prints what `Display` does, so that `?` and `unwrap` in a test show
 /// the whole report.
+///
+/// ```
+/// # let device = ptxkit_host::Device::simulator(Default::default());
+/// let error = device.load("not PTX").unwrap_err();
+/// assert!(matches!(error, ptxkit_host::Error::Load(_)));
+/// assert!(!error.is_kernel_failure());
+/// # Ok::<(), ptxkit_host::Error>(())
+/// ```
 #[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -66,6 +74,15 @@ impl Error {
     }
 
     /// What the simulator found; empty for every other error.
+    ///
+    /// ```
+    /// # let device = ptxkit_host::Device::simulator(Default::default());
+    /// use ptxkit_host::sim::FindingKind;
+    ///
+    /// let error = device.alloc::<u32>(1)?.to_vec().unwrap_err();
+    /// assert_eq!(error.findings()[0].kind, FindingKind::UndefinedValue);
+    /// # Ok::<(), ptxkit_host::Error>(())
+    /// ```
     pub fn findings(&self) -> &[Finding] {
         match self {
             Self::Findings(findings) => findings,

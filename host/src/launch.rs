@@ -3,6 +3,13 @@ use ptxkit_ptx::{LaunchShape, Signature};
 use crate::Error;
 
 /// A size along x, y and z. It comes from a number, a pair, a triple or an array of three.
+///
+/// ```
+/// use ptxkit_host::Dim3;
+///
+/// assert_eq!(Dim3::from(8), Dim3::from([8, 1, 1]));
+/// assert_eq!(Dim3::from((8, 4)), Dim3::from((8, 4, 1)));
+/// ```
 #[doc(alias = "dim3")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Dim3([u32; 3]);
@@ -51,10 +58,16 @@ enum Extent {
 /// How many threads to start. The block and cluster shapes that a kernel fixes need no repeating.
 ///
 /// ```
+/// # let device = ptxkit_host::Device::simulator(Default::default());
 /// use ptxkit_host::Launch;
 ///
-/// let one_for_each_item = Launch::threads(1_000_000);
-/// let in_full = Launch::blocks((8, 4)).block(128).cluster(2).dynamic_shared(64 * 1024);
+/// let module = device.load(".version 8.0 .target sm_90 .entry idle() .reqntid 128 { ret; }")?;
+/// let is_allowed = |launch| module.check_raw("idle", launch, &[]).is_ok();
+///
+/// assert!(is_allowed(Launch::threads(1_000_000)));
+/// assert!(is_allowed(Launch::blocks((8, 4)).block(128).cluster(2).dynamic_shared(64 * 1024)));
+/// assert!(!is_allowed(Launch::blocks(8).block(64)), "the kernel fixes 128 threads");
+/// # Ok::<(), ptxkit_host::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]

@@ -1,7 +1,7 @@
 //! Loads PTX, moves buffers and launches kernels: on the simulator by default, and on a real card
 //! with the `gpu` feature.
 //!
-//! ```no_run
+//! ```
 //! use ptxkit::prelude::*;
 //! use ptxkit_host::{Device, Launch};
 //!
@@ -14,8 +14,16 @@
 //!     }
 //! }
 //!
-//! # let ptx = "";
-//! let device = Device::new()?;
+//! # let ptx = ".version 8.0 .target sm_80 .address_size 64
+//! # .entry double(.param .u64 from, .param .u64 len, .param .u64 to, .param .u64 room) .reqntid 256 {
+//! #     .reg .pred %past; .reg .f32 %value; .reg .b32 %thread; .reg .b64 %index, %len, %at;
+//! #     mov.u32 %thread, %tid.x; cvt.u64.u32 %index, %thread;
+//! #     ld.param.u64 %len, [len]; setp.ge.u64 %past, %index, %len; @%past ret;
+//! #     ld.param.u64 %at, [from]; mad.wide.u32 %at, %thread, 4, %at; ld.f32 %value, [%at];
+//! #     add.f32 %value, %value, %value;
+//! #     ld.param.u64 %at, [to]; mad.wide.u32 %at, %thread, 4, %at; st.f32 [%at], %value;
+//! # }";
+//! let device = Device::simulator(Default::default()); // or `Device::new()?`
 //! let module = device.load(ptx)?; // from `include_ptx!`
 //! let input = device.upload(&[1.0, 2.0, 3.0])?;
 //! let mut output = device.zeroed(3)?;

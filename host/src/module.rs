@@ -10,6 +10,14 @@ use crate::deprecated::OldSignatures;
 use crate::{Arguments, Device, Error, Launch};
 
 /// PTX that is loaded on a [`Device`]. Dropping it waits for the device's queued work.
+///
+/// ```
+/// # let device = ptxkit_host::Device::simulator(Default::default());
+/// let module = device.load(".version 8.0 .target sm_80 .entry idle() .reqntid 128 { ret; }")?;
+/// assert_eq!(module.kernel("idle")?.required_block, Some([128, 1, 1]));
+/// assert!(module.kernel("busy").is_err());
+/// # Ok::<(), ptxkit_host::Error>(())
+/// ```
 pub struct Module {
     loaded: ManuallyDrop<Box<dyn Loaded>>,
     signatures: Vec<Signature>,
@@ -46,14 +54,45 @@ impl Module {
     /// Starts a `#[kernel]`. `arguments` is a tuple with one [`Argument`](crate::Argument) for each
     /// parameter that is not a token.
     ///
+    /// ```
+    /// # let device = ptxkit_host::Device::simulator(Default::default());
+    /// use ptxkit::prelude::*;
+    /// use ptxkit_host::Launch;
+    ///
+    /// #[kernel]
+    /// pub fn store(_: Block<1>, out: Global<u32>, value: u32) {
+    ///     // SAFETY: the launch has one thread.
+    ///     unsafe { out.write(value) };
+    /// }
+    ///
+    /// # let module = device.load(
+    /// #     ".version 8.0 .target sm_80 .address_size 64
+    /// #     .entry store(.param .u64 out, .param .u32 value) .reqntid 1 {
+    /// #         .reg .b32 %value; .reg .b64 %out;
+    /// #         ld.param.u64 %out, [out];
+    /// #         ld.param.u32 %value, [value];
+    /// #         st.u32 [%out], %value;
+    /// #     }",
+    /// # )?;
+    /// let mut out = device.alloc::<u32>(1)?;
+    /// // SAFETY: the module holds this kernel, and one thread runs it.
+    /// unsafe { module.launch(store, Launch::blocks(1), (&mut out, 7))? };
+    /// assert_eq!(out.to_vec()?, [7]);
+    /// # Ok::<(), ptxkit_host::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// [`Error::Launch`], before anything runs, if the shape or the arguments differ from what the
     /// PTX declares. The simulator also reports the kernel's own failure here.
     ///
     /// # Safety
-    /// The PTX was built from this kernel, and [the promises of a launch](ptxkit::launch) hold.
-    /// Memory that no [`Buffer`](crate::Buffer) owns stays allocated until the kernel ends, and work
-    /// on other streams leaves the arguments alone.
+    /// - This module's PTX must have been built from this very kernel. Only its name and the sizes
+    ///   of its parameters are checked.
+    /// - The launch must keep [the promises that every launch makes](ptxkit::launch), which include
+    ///   the kernel's own `# Safety` section.
+    /// - Any memory that the kernel uses and that no [`Buffer`](crate::Buffer) owns must stay
+    ///   allocated until the kernel has ended. On a card, that can be after this call returns.
+    /// - While the kernel runs, work on other streams must not touch the memory of its arguments.
     pub unsafe fn launch<P>(
         &self,
         kernel: impl FnOnce() -> Kernel<P>,
@@ -75,11 +114,34 @@ impl Module {
 
     /// Starts any kernel, by name, with the bytes of each of its PTX parameters.
     ///
+    /// ```
+    /// # let device = ptxkit_host::Device::simulator(Default::default());
+    /// use ptxkit_host::Launch;
+    ///
+    /// let module = device.load(
+    ///     ".version 8.0 .target sm_80 .address_size 64
+    ///     .entry store(.param .u64 out, .param .u32 value) .reqntid 1 {
+    ///         .reg .b32 %value; .reg .b64 %out;
+    ///         ld.param.u64 %out, [out];
+    ///         ld.param.u32 %value, [value];
+    ///         st.u32 [%out], %value;
+    ///     }",
+    /// )?;
+    /// let out = device.alloc::<u32>(1)?;
+    /// let arguments: [&[u8]; 2] = [&out.address().to_le_bytes(), &7_u32.to_le_bytes()];
+    /// // SAFETY: the kernel writes one `u32` at that address, and nothing else uses the buffer.
+    /// unsafe { module.launch_raw("store", Launch::blocks(1), &arguments)? };
+    /// assert_eq!(out.to_vec()?, [7]);
+    /// # Ok::<(), ptxkit_host::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// As for [`launch`](Self::launch).
     ///
     /// # Safety
-    /// The kernel is sound with these arguments, and what [`launch`](Self::launch) asks holds.
+    /// Only the number and the sizes of the arguments are checked. Each must be a valid value for
+    /// its parameter, and each address must point to device memory that the kernel may use as it
+    /// does. The conditions of [`launch`](Self::launch) apply too.
     pub unsafe fn launch_raw(
         &self,
         name: &str,

@@ -3,6 +3,17 @@
 use crate::{Device, Error};
 
 /// One text of PTX, or several for different architectures.
+///
+/// ```
+/// # let device = ptxkit_host::Device::simulator(Default::default());
+/// let builds = [
+///     ".version 8.0 .target sm_80 .entry for_ampere() { ret; }",
+///     ".version 8.0 .target sm_90 .entry for_hopper() { ret; }",
+/// ];
+/// assert_eq!(device.sm(), 90);
+/// assert_eq!(device.load(&builds)?.kernels()[0].name, "for_hopper");
+/// # Ok::<(), ptxkit_host::Error>(())
+/// ```
 pub trait PtxSource {
     /// The texts to choose among.
     fn texts(&self) -> Vec<&str>;

@@ -18,6 +18,23 @@ use ptxkit_host::{Buffer, Device, Error, Launch, Module, PtxSource, ViewMut};
 /// [the job's size](crate::scratch), which may hold anything and have any alignment.
 ///
 /// Bad input is an [`Error::Launch`], and no output has then been written.
+///
+/// ```
+/// # #[cfg(feature = "embed")] {
+/// use ptxkit_algorithms::{Algorithms, scratch};
+///
+/// let device = ptxkit_host::Device::simulator(Default::default());
+/// let algorithms = Algorithms::new(&device)?;
+/// let keys = device.upload(&[3, 1, 2])?;
+/// assert_eq!(algorithms.sort(&keys)?.to_vec()?, [1, 2, 3]);
+///
+/// let mut sorted = device.alloc(keys.len())?;
+/// let mut scratch = device.alloc(scratch::sort(keys.len()))?;
+/// algorithms.sort_into(&keys, &mut sorted, &mut scratch)?;
+/// assert_eq!(sorted.to_vec()?, [1, 2, 3]);
+/// # }
+/// # Ok::<(), ptxkit_host::Error>(())
+/// ```
 pub struct Algorithms {
     pub(crate) module: Module,
     scratch: Mutex<Buffer<u8>>,
@@ -34,7 +51,8 @@ impl Algorithms {
     /// Loads kernels that were built some other way.
     ///
     /// # Safety
-    /// `ptx` was built from the `ptxkit-algorithms-device` that this crate depends on.
+    /// `ptx` must have been built from the same version of `ptxkit-algorithms-device` that this
+    /// crate depends on. The safe methods launch its kernels by name, and rely on what they do.
     pub unsafe fn from_ptx(
         device: &Device,
         ptx: &(impl PtxSource + ?Sized),

@@ -12,6 +12,16 @@ pub(crate) fn state_words(len: usize) -> usize {
 
 impl Algorithms {
     /// For each item, the wrapping sum of those before it.
+    ///
+    /// ```
+    /// # #[cfg(feature = "embed")] {
+    /// # let device = ptxkit_host::Device::simulator(Default::default());
+    /// # let algorithms = ptxkit_algorithms::Algorithms::new(&device)?;
+    /// let counts = device.upload(&[3, 1, 2])?;
+    /// assert_eq!(algorithms.exclusive_scan(&counts)?.to_vec()?, [0, 3, 4]);
+    /// # }
+    /// # Ok::<(), ptxkit_host::Error>(())
+    /// ```
     #[doc(alias("DeviceScan", "ExclusiveSum", "prefix_sum"))]
     pub fn exclusive_scan<'a>(
         &self,

@@ -106,6 +106,19 @@ impl Algorithms {
 
     /// The keys in ascending order, and their values. Equal keys keep their order. There are at most
     /// [`MAX_SORT_LEN`].
+    ///
+    /// ```
+    /// # #[cfg(feature = "embed")] {
+    /// # let device = ptxkit_host::Device::simulator(Default::default());
+    /// # let algorithms = ptxkit_algorithms::Algorithms::new(&device)?;
+    /// let keys = device.upload(&[5, 1, 5])?;
+    /// let values = device.upload(&[10, 11, 12])?;
+    /// let (keys, values) = algorithms.sort_pairs(&keys, &values)?;
+    /// assert_eq!(keys.to_vec()?, [1, 5, 5]);
+    /// assert_eq!(values.to_vec()?, [11, 10, 12]);
+    /// # }
+    /// # Ok::<(), ptxkit_host::Error>(())
+    /// ```
     #[doc(alias("SortPairs", "sort_by_key"))]
     pub fn sort_pairs<'a>(
         &self,

@@ -18,6 +18,16 @@ pub(crate) fn partial_sums(len: usize) -> usize {
 }
 
 /// What [`Algorithms::sum`] adds: `u32` or `f32`.
+///
+/// ```
+/// # #[cfg(feature = "embed")] {
+/// # let device = ptxkit_host::Device::simulator(Default::default());
+/// # let algorithms = ptxkit_algorithms::Algorithms::new(&device)?;
+/// assert_eq!(algorithms.sum(&device.upload(&[u32::MAX, 3])?)?.to_vec()?, [2]);
+/// assert_eq!(algorithms.sum(&device.upload(&[0.5_f32, 3.0])?)?.to_vec()?, [3.5]);
+/// # }
+/// # Ok::<(), ptxkit_host::Error>(())
+/// ```
 pub trait Summand: Plain + sealed::Kernels {}
 
 mod sealed {
@@ -67,6 +77,19 @@ impl Algorithms {
     }
 
     /// [`sum`](Self::sum) in the caller's memory, with [`scratch::sum`] bytes of scratch.
+    ///
+    /// ```
+    /// # #[cfg(feature = "embed")] {
+    /// # let device = ptxkit_host::Device::simulator(Default::default());
+    /// # let algorithms = ptxkit_algorithms::Algorithms::new(&device)?;
+    /// let input = device.upload(&[1_u32, 2, 3])?;
+    /// let mut totals = device.zeroed(2)?;
+    /// let mut scratch = device.alloc(ptxkit_algorithms::scratch::sum(input.len()))?;
+    /// algorithms.sum_into(&input, totals.slice_mut(1..), &mut scratch)?;
+    /// assert_eq!(totals.to_vec()?, [0, 6]);
+    /// # }
+    /// # Ok::<(), ptxkit_host::Error>(())
+    /// ```
     pub fn sum_into<'a, T: Summand>(
         &self,
         input: impl Into<View<'a, T>>,

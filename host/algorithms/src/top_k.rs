@@ -67,6 +67,18 @@ impl Algorithms {
     /// with the lower index comes first. A value keeps its bits.
     ///
     /// `k` is at most `row_len` and [`MAX_K`], and `row_len` at most [`MAX_ROW_LEN`].
+    ///
+    /// ```
+    /// # #[cfg(feature = "embed")] {
+    /// # let device = ptxkit_host::Device::simulator(Default::default());
+    /// # let algorithms = ptxkit_algorithms::Algorithms::new(&device)?;
+    /// let two_rows = device.upload(&[0.5, 4.0, 2.0, 7.0, -1.0, 7.0])?;
+    /// let (values, indices) = algorithms.top_k(&two_rows, 3, 2)?;
+    /// assert_eq!(values.to_vec()?, [4.0, 2.0, 7.0, 7.0]);
+    /// assert_eq!(indices.to_vec()?, [1, 2, 0, 2]);
+    /// # }
+    /// # Ok::<(), ptxkit_host::Error>(())
+    /// ```
     #[doc(alias("topk", "select_k"))]
     pub fn top_k<'a>(
         &self,

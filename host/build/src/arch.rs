@@ -4,6 +4,14 @@ use std::str::FromStr;
 use crate::Error;
 
 /// A GPU architecture to build for. Its PTX also runs on later cards, unless its name ends in `a`.
+///
+/// ```
+/// use ptxkit_build::Arch;
+///
+/// let arch: Arch = "sm_90a".parse()?;
+/// assert_eq!((arch, arch.sm()), (Arch::SM_90A, 90));
+/// # Ok::<(), ptxkit_build::Error>(())
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Arch {
     sm: u32,

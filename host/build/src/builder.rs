@@ -8,6 +8,13 @@ use crate::script::Script;
 use crate::{Arch, Error, finish, problem, toolchain};
 
 /// Which kernel crate to build, and how.
+///
+/// ```no_run
+/// use ptxkit_build::{Arch, Builder};
+///
+/// // In build.rs:
+/// Builder::new("my-kernels").archs([Arch::SM_80, Arch::SM_90A]).feature("wide").embed();
+/// ```
 #[derive(Clone, Debug)]
 pub struct Builder {
     pub(crate) package: String,
@@ -75,6 +82,11 @@ impl Builder {
     ///
     /// Without this, [`embed`](Self::embed) gives the GPU the host's features wherever the two share
     /// a crate, and warns of those that do not build there.
+    ///
+    /// ```no_run
+    /// // In build.rs. The host uses `glam` with its `std` feature, and the kernels use it without.
+    /// ptxkit_build::Builder::new("my-kernels").host_only("glam/std").embed();
+    /// ```
     #[must_use]
     pub fn host_only(mut self, name: impl Into<String>) -> Self {
         self.host_only.push(name.into());
@@ -100,6 +112,11 @@ impl Builder {
 
     /// Passes a flag to rustc for every crate built for the GPU. `RUSTFLAGS` is for the host, and
     /// does not reach them.
+    ///
+    /// ```no_run
+    /// // In build.rs:
+    /// ptxkit_build::Builder::new("my-kernels").rustflag("-Coverflow-checks").embed();
+    /// ```
     #[must_use]
     pub fn rustflag(mut self, flag: impl Into<String>) -> Self {
         self.rustflags.push(flag.into());
@@ -167,6 +184,18 @@ impl Builder {
 }
 
 /// The kernels of one crate, for one architecture.
+///
+/// ```no_run
+/// use ptxkit_build::{Arch, Builder};
+///
+/// // In a build.rs that hands the text to another launcher:
+/// let ptx = Builder::new("my-kernels").build(Arch::SM_80)?;
+/// assert!(ptx.text().contains(".target sm_80"));
+/// for source in ptx.sources() {
+///     println!("cargo::rerun-if-changed={}", source.display());
+/// }
+/// # Ok::<(), ptxkit_build::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Ptx {
     text: String,

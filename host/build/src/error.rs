@@ -4,6 +4,12 @@ use std::path::{Path, PathBuf};
 use crate::Arch;
 
 /// Why there is no PTX.
+///
+/// ```
+/// use ptxkit_build::{Arch, Error};
+///
+/// assert!(matches!("sm_1".parse::<Arch>(), Err(Error::UnknownArch(_))));
+/// ```
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

@@ -52,6 +52,16 @@ pub fn rustc_version() -> Result<String, Error> {
 }
 
 /// A warning, if the rustc in use is not one that ptxkit is tested with.
+///
+/// ```
+/// use ptxkit_build::toolchain::{TESTED_RUSTC, rustc_version, untested_rustc};
+///
+/// let version = rustc_version()?;
+/// if untested_rustc()?.is_none() {
+///     assert!(TESTED_RUSTC.iter().any(|tested| version.starts_with(tested)));
+/// }
+/// # Ok::<(), ptxkit_build::Error>(())
+/// ```
 pub fn untested_rustc() -> Result<Option<String>, Error> {
     let version = rustc_version()?;
     let is_it = |tested: &&str| version.strip_prefix(tested).is_some_and(is_stable_patch);
@@ -202,6 +212,14 @@ pub fn ensure_rust_src() -> Result<PathBuf, Error> {
 }
 
 /// A CUDA toolkit.
+///
+/// ```
+/// // A toolkit is optional, so a program should expect that there may be none.
+/// if let Ok(cuda) = ptxkit_build::toolchain::find_cuda() {
+///     let ptxas = cuda.command("ptxas");
+///     assert!(std::path::Path::new(ptxas.get_program()).starts_with(cuda.root()));
+/// }
+/// ```
 #[derive(Clone, Debug)]
 pub struct Cuda {
     root: PathBuf,

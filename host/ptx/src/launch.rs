@@ -4,6 +4,11 @@ use crate::{LaunchError, Signature, limits};
 
 /// The grid, blocks and clusters of one launch, with nothing left for the kernel to decide but its
 /// fixed cluster shape.
+///
+/// ```
+/// let shape = ptxkit_ptx::LaunchShape::new([8, 1, 1], [128, 1, 1]).cluster([2, 1, 1]);
+/// assert_eq!((shape.cluster, shape.dynamic_shared), (Some([2, 1, 1]), 0));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct LaunchShape {

@@ -4,6 +4,13 @@ use crate::SyntaxError;
 use crate::syntax::{self, Bounds, Source, Variable};
 
 /// What a kernel asks of a launch.
+///
+/// ```
+/// let kernels = ptxkit_ptx::signatures(".version 8.0 .entry tiles() .reqntid 16, 8 { ret; }")?;
+/// assert_eq!(kernels[0].name, "tiles");
+/// assert_eq!(kernels[0].required_block, Some([16, 8, 1]));
+/// # Ok::<(), ptxkit_ptx::SyntaxError>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Signature {
@@ -24,6 +31,13 @@ pub struct Signature {
 }
 
 /// One parameter of a kernel.
+///
+/// ```
+/// let kernels = ptxkit_ptx::signatures(".version 8.0 .entry k(.param .align 4 .b8 rgb[12]) {}")?;
+/// let rgb = &kernels[0].parameters[0];
+/// assert_eq!((rgb.size, rgb.align, rgb.type_name), (12, 4, "b8"));
+/// # Ok::<(), ptxkit_ptx::SyntaxError>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct EntryParameter {

@@ -5,6 +5,14 @@ use ptxkit_ptx::{LaunchError, SyntaxError};
 use crate::Finding;
 
 /// Bad input, or what the simulator found in a kernel.
+///
+/// ```
+/// # let mut simulator = ptxkit_sim::Simulator::default();
+/// let error = simulator.load(".version 8.0\n.entry").unwrap_err();
+/// assert!(matches!(error, ptxkit_sim::Error::Ptx { line: 2, .. }));
+/// assert!(error.findings().is_empty());
+/// # Ok::<(), ptxkit_sim::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

@@ -15,6 +15,15 @@ use crate::module::Image;
 use crate::{Error, Finding, FindingKind, Run, Settings};
 
 /// Names a module that one [`Simulator`] has loaded.
+///
+/// ```
+/// # let mut simulator = ptxkit_sim::Simulator::default();
+/// let module = simulator.load(".version 8.0 .global .u32 count;")?;
+/// assert!(simulator.global(&module, "count").is_some());
+/// simulator.unload(&module);
+/// assert!(simulator.global(&module, "count").is_none());
+/// # Ok::<(), ptxkit_sim::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ModuleId(u64);
 
@@ -25,6 +34,28 @@ struct Loaded {
 }
 
 /// One simulated GPU. Launches run to their end, one after another, on the calling thread.
+///
+/// ```
+/// use ptxkit_sim::{LaunchShape, Settings, Simulator};
+///
+/// let mut simulator = Simulator::new(Settings::default());
+/// let module = simulator.load(
+///     ".version 8.0 .entry count(.param .u64 total) {
+///         .reg .b64 %total;
+///         ld.param.u64 %total, [total];
+///         red.global.add.u32 [%total], 1;
+///     }",
+/// )?;
+/// let total = simulator.alloc(4)?;
+/// simulator.fill(total, 4, 0)?;
+/// let shape = LaunchShape::new([3, 1, 1], [32, 1, 1]);
+/// simulator.launch(&module, "count", &shape, &[&total.to_le_bytes()])?;
+///
+/// let mut bytes = [0; 4];
+/// simulator.read(total, &mut bytes, &|_| true)?;
+/// assert_eq!(u32::from_le_bytes(bytes), 96);
+/// # Ok::<(), ptxkit_sim::Error>(())
+/// ```
 #[derive(Default)]
 pub struct Simulator {
     settings: Settings,
@@ -117,6 +148,18 @@ impl Simulator {
 
     /// Copies bytes to the host. `is_data` tells data from padding, by its offset in `bytes`.
     ///
+    /// ```
+    /// # let mut simulator = ptxkit_sim::Simulator::default();
+    /// let address = simulator.alloc(4)?;
+    /// simulator.write(address, &[1, 2, 3])?;
+    /// let mut bytes = [0; 4];
+    /// assert!(simulator.read(address, &mut bytes, &|_| true).is_err());
+    /// // The byte that nothing has written does no harm if it is padding.
+    /// simulator.read(address, &mut bytes, &|offset| offset < 3)?;
+    /// assert_eq!(bytes[..3], [1, 2, 3]);
+    /// # Ok::<(), ptxkit_sim::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// As for [`Self::write`]; or, with checks on, [`FindingKind::UndefinedValue`] if a byte of data
     /// is undefined. `bytes` is filled even then.
@@ -167,6 +210,16 @@ impl Simulator {
     }
 
     /// The address and size of a module's `.global` or `.const` variable.
+    ///
+    /// ```
+    /// # let mut simulator = ptxkit_sim::Simulator::default();
+    /// let module = simulator.load(".version 8.0 .const .u8 primes[3] = {2, 3, 5};")?;
+    /// let (address, size) = simulator.global(&module, "primes").unwrap();
+    /// let mut primes = vec![0; size];
+    /// simulator.read(address, &mut primes, &|_| true)?;
+    /// assert_eq!(primes, [2, 3, 5]);
+    /// # Ok::<(), ptxkit_sim::Error>(())
+    /// ```
     pub fn global(&self, module: &ModuleId, name: &str) -> Option<(u64, usize)> {
         let image = &self.modules.get(module)?.image;
         let &Symbol::Variable(index) = image.unit.symbols.get(name)? else { return None };

@@ -44,7 +44,8 @@ impl PanicSlot {
     }
 
     /// # Safety
-    /// The slot's context is current, and no kernel or later call uses the slot.
+    /// The context in which the slot was allocated must be current. No kernel that can write the
+    /// slot may be running or be launched later, and the caller must not use the slot again.
     pub unsafe fn free(&self) -> sys::CUresult {
         // SAFETY: the caller's promise.
         unsafe { sys::cuMemFreeHost(self.record.cast()) }

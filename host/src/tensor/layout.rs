@@ -5,6 +5,14 @@ use ptxkit::tensor::{TensorDescriptor, TensorElement};
 use crate::{Error, View};
 
 /// How much L2 fetches from memory at a time for a tensor's loads.
+///
+/// ```
+/// use ptxkit_host::{L2Promotion, TensorLayout};
+///
+/// let layout = TensorLayout::new([64, 64]);
+/// assert_eq!(layout, layout.l2_promotion(L2Promotion::None));
+/// assert_ne!(layout, layout.l2_promotion(L2Promotion::Bytes128));
+/// ```
 #[doc(alias = "CUtensorMapL2promotion")]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -32,6 +40,13 @@ pub enum L2Promotion {
 /// | the tile's rows | a multiple of 16 bytes; with a swizzle, exactly as long as it |
 /// | steps | 1 to 8, and the last is 1 |
 /// | NaN fill | only for floats |
+///
+/// ```
+/// use ptxkit_host::TensorLayout;
+///
+/// // 100 rows of 50 elements, with no gap between the rows.
+/// assert_eq!(TensorLayout::new([100, 50]), TensorLayout::new([100, 50]).strides([50, 1]));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct TensorLayout<const R: usize> {
@@ -84,6 +99,16 @@ impl<const R: usize> TensorLayout<R> {
     /// The descriptor for a tile whose shape is known only at run time. `swizzle` is 0, 32, 64 or 128
     /// bytes. It does not keep `items` alive; a [`Tensor`](super::Tensor) does. A store through it
     /// writes each row's last 16 bytes whole.
+    ///
+    /// ```
+    /// # let device = ptxkit_host::Device::simulator(Default::default());
+    /// let buffer = device.zeroed::<f32>(64 * 64)?;
+    /// let layout = ptxkit_host::TensorLayout::new([64, 64]);
+    /// // A row of 32 `f32` is as long as a swizzle of 128 bytes, and a row of 16 is not.
+    /// assert!(layout.encode(buffer.as_view(), [8, 32], 128).is_ok());
+    /// assert!(layout.encode(buffer.as_view(), [8, 16], 128).is_err());
+    /// # Ok::<(), ptxkit_host::Error>(())
+    /// ```
     ///
     /// # Errors
     /// [`Error::TensorMap`], naming the rule that is broken.

@@ -65,6 +65,20 @@ impl<'a, A: Shape, S: Swizzle> Tensor<'a, Tile<A, S>> {
 
 /// A [`Tensor`] that a kernel may also store to. A `&mut TensorMut<B>` is the argument for a
 /// [`TensorMapMut<B>`].
+///
+/// ```
+/// # let device = ptxkit_host::Device::simulator(Default::default());
+/// use ptxkit::tensor::Tile;
+/// use ptxkit_host::TensorMut;
+///
+/// type Row = Tile<[f32; 32]>;
+///
+/// let mut buffer = device.zeroed::<f32>(100)?;
+/// assert!(TensorMut::<Row>::new(buffer.as_view_mut(), [100]).is_ok());
+/// // 99 `f32` are not a multiple of 16 bytes.
+/// assert!(TensorMut::<Row>::new(buffer.as_view_mut(), [99]).is_err());
+/// # Ok::<(), ptxkit_host::Error>(())
+/// ```
 pub struct TensorMut<'a, B>(Tensor<'a, B>);
 
 impl<'a, A: Shape, S: Swizzle> TensorMut<'a, Tile<A, S>> {

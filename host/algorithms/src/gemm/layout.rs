@@ -20,7 +20,10 @@ pub(super) const CHUNK: usize = 8;
 /// ```
 /// use ptxkit_algorithms::gemm::Layout;
 ///
-/// let padded = Layout::new([100, 30, 50]).strides([56, 56, 32]);
+/// let dense = Layout::new([100, 30, 50]);
+/// assert_eq!(dense, dense.strides([50, 50, 30]));
+/// // Neither K nor N is a multiple of 8, so these matrices need padded rows.
+/// let padded = dense.strides([56, 56, 32]);
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]

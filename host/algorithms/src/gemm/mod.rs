@@ -6,7 +6,8 @@
 //! use ptxkit_algorithms::gemm::Gemm;
 //! use ptxkit_host::Device;
 //!
-//! let (device, [m, n, k]) = (Device::new()?, [3, 8, 16]);
+//! let device = Device::new()?;
+//! let [m, n, k] = [3, 8, 16];
 //! let a = device.upload(&vec![Bf16::from_f32(0.5); m * k])?;
 //! let b = device.upload(&vec![Bf16::from_f32(3.0); n * k])?;
 //! let mut c = device.alloc(m * n)?;
@@ -34,6 +35,22 @@ pub use layout::Layout;
 /// On sm_90 it uses tensor copies and `wgmma`, and elsewhere `cp.async` and `mma.sync`. The second
 /// kernel also takes the last N mod 8 columns on sm_90, so an N that is a multiple of 8 is faster.
 /// Loading is slow: keep one `Gemm` for many products.
+///
+/// ```
+/// # #[cfg(feature = "embed")] {
+/// # let device = ptxkit_host::Device::simulator(Default::default());
+/// use ptxkit::math::Bf16;
+/// use ptxkit_algorithms::gemm::Gemm;
+///
+/// // A is one row of eight, and so is B.
+/// let a = device.upload(&[Bf16::from_f32(0.5); 8])?;
+/// let b = device.upload(&[Bf16::from_f32(3.0); 8])?;
+/// let mut c = device.alloc(1)?;
+/// Gemm::new(&device)?.multiply(&a, &b, &mut c, [1, 1, 8])?;
+/// assert_eq!(c.to_vec()?, [Bf16::from_f32(12.0)]);
+/// # }
+/// # Ok::<(), ptxkit_host::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Gemm {
     module: Module,
@@ -52,7 +69,8 @@ impl Gemm {
     /// Loads kernels that were built some other way.
     ///
     /// # Safety
-    /// `ptx` was built from the `ptxkit-gemm-device` that this crate depends on.
+    /// `ptx` must have been built from the same version of `ptxkit-gemm-device` that this crate
+    /// depends on. The safe methods launch its kernels by name, and rely on what they do.
     pub unsafe fn from_ptx(
         device: &Device,
         ptx: &(impl PtxSource + ?Sized),

@@ -17,7 +17,8 @@ pub fn c_string(text: &str) -> CString {
 }
 
 /// # Safety
-/// It is a message that LLVM has handed over.
+/// `message` must be a string that LLVM allocated for the caller. This frees it, so the caller must
+/// not use it again.
 unsafe fn take_message(message: *mut c_char) -> String {
     // SAFETY: the caller's promise.
     unsafe {

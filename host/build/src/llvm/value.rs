@@ -39,7 +39,7 @@ const PTX_KERNEL: c_uint = 71;
 pub const WHOLE_FUNCTION: c_uint = c_uint::MAX;
 
 /// # Safety
-/// It is `len` bytes that LLVM owns, or `len` is 0.
+/// Unless `len` is 0, `start` must point to `len` readable bytes.
 pub unsafe fn text(start: *const c_char, len: usize) -> String {
     // SAFETY: the caller's promise.
     let bytes = if len == 0 { &[] } else { unsafe { slice::from_raw_parts(start.cast(), len) } };
@@ -126,7 +126,7 @@ impl Value {
     }
 
     /// # Safety
-    /// It is an instruction or a constant.
+    /// The value must be an instruction or a constant. LLVM does not check that it has operands.
     pub unsafe fn operands(self) -> Vec<Self> {
         // SAFETY: the caller's promise, and the indices are in range.
         unsafe {

@@ -36,6 +36,16 @@ const TEXT_SLOT: &str = "__ptxkit_panic_text_slot";
 const ROW: &str = "// ptxkit-panic: ";
 
 /// A panic in a kernel. If several threads panic, it is one of them.
+///
+/// ```
+/// use ptxkit_ptx::panic::Panic;
+///
+/// let panic = Panic::new("too long".into(), "lib.rs".into(), 7, [2, 0, 0], [5, 0, 0]);
+/// assert_eq!(
+///     panic.to_string(),
+///     "thread [5, 0, 0] of block [2, 0, 0] panicked at lib.rs:7:\ntoo long"
+/// );
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Panic {

@@ -26,6 +26,20 @@ pub fn check_slot(name: &str, bytes: usize) -> Result<(), String> {
 }
 
 /// How a module reports its panics.
+///
+/// ```
+/// use ptxkit_ptx::panic::{PanicTable, Records};
+///
+/// let table = PanicTable::of("// ptxkit-panic: 1 lib.rs 7 too%20long").unwrap();
+/// let mut records: Records = [0; size_of::<Records>()];
+/// assert_eq!(table.read(&records), None);
+///
+/// // What thread 5 of block 0 stores at trap number 1.
+/// records[0] = 1;
+/// records[4] = 5;
+/// let panic = table.read(&records).unwrap();
+/// assert_eq!((panic.message.as_str(), panic.line, panic.thread), ("too long", 7, [5, 0, 0]));
+/// ```
 #[derive(Clone, Debug)]
 pub struct PanicTable {
     /// The rest of each `ptxkit-panic` comment.

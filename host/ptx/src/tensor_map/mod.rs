@@ -5,6 +5,13 @@ mod encoding;
 pub use encoding::EncodedField;
 
 /// The type of a tensor's elements, numbered as `tensormap.replace` numbers them.
+///
+/// ```
+/// use ptxkit_ptx::TensorType;
+///
+/// assert_eq!(TensorType::Bf16.size(), 2);
+/// assert!(!TensorType::S32.is_float());
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each is named after its PTX type")]
@@ -46,6 +53,16 @@ impl TensorType {
 
 /// A tensor map in tile mode, with the fields of `cuTensorMapEncodeTiled`. Dimension 0 is the
 /// innermost. Its rules are checked when a copy uses it.
+///
+/// ```
+/// use ptxkit_ptx::{TensorMapFields, TensorType};
+///
+/// // A vector of 1000 `f32`, copied 64 at a time.
+/// let mut map = TensorMapFields::new(TensorType::F32, 0x1000);
+/// map.extents[0] = 1000;
+/// map.box_extents[0] = 64;
+/// assert_eq!(TensorMapFields::decode(&map.encode()), Ok(map));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct TensorMapFields {

@@ -55,6 +55,11 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
 /// Looks up an opcode such as `add.rn.ftz.f32`; `None` if it is not one of [`forms`].
 ///
 /// As in ptxas, modifiers may come in any order, and only the order of the types matters.
+///
+/// ```
+/// assert_eq!(ptxkit_alu::decode("add.ftz.rn.f32").unwrap().opcode(), "add.rn.ftz.f32");
+/// assert!(ptxkit_alu::decode("ld.global.f32").is_none());
+/// ```
 pub fn decode(opcode: &str) -> Option<Operation> {
     TABLE.find(opcode).map(Operation)
 }

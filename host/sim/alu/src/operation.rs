@@ -6,6 +6,13 @@ use crate::table::Form;
 use crate::{Lanes, Type};
 
 /// How an undefined source reaches the result.
+///
+/// ```
+/// use ptxkit_alu::{Class, decode};
+///
+/// assert_eq!(decode("and.b32").unwrap().class(), Class::And);
+/// assert_eq!(decode("add.s32").unwrap().class(), Class::Other);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
     /// `selp`: the result is source 0 where source 2 is true, and else source 1.
@@ -19,6 +26,14 @@ pub enum Class {
 }
 
 /// One instruction with all its modifiers, ready to run. It is one pointer.
+///
+/// ```
+/// use ptxkit_alu::Type;
+///
+/// let multiply = ptxkit_alu::decode("mul.wide.u32").unwrap();
+/// assert_eq!(multiply.sources(), [Type::U32, Type::U32]);
+/// assert_eq!(multiply.results(), [Type::U64]);
+/// ```
 #[derive(Clone, Copy)]
 pub struct Operation(pub(crate) &'static Form);
 
@@ -68,6 +83,14 @@ impl Operation {
     /// Computes the lanes in `active`. The other lanes of `results` may be overwritten too.
     ///
     /// The second result is left out if `results` has room for only one.
+    ///
+    /// ```
+    /// let add = ptxkit_alu::decode("add.cc.u32").unwrap();
+    /// let mut results = [[0; 32]; 2];
+    /// add.run(&[&[0xffff_ffff; 32], &[2; 32]], &mut results, 1);
+    /// let [sums, carries] = results;
+    /// assert_eq!((sums[0], carries[0]), (1, 1));
+    /// ```
     ///
     /// # Panics
     /// If `sources` is shorter than [`Self::sources`], or `results` is empty; never for a value.

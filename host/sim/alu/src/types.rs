@@ -5,6 +5,12 @@ use std::fmt;
 macro_rules! types {
     ($($variant:ident $name:literal $bits:literal,)*) => {
         /// The type of an operand, as PTX names it.
+        ///
+        /// ```
+        /// use ptxkit_alu::Type;
+        ///
+        /// assert_eq!(Type::from_name("f16x2").map(Type::bits), Some(32));
+        /// ```
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum Type {
             $(#[doc = concat!("`.", $name, "`")] $variant,)*
@@ -74,6 +80,13 @@ impl Type {
     }
 
     /// Widens the type's bits of `value` to 64: with the sign if it is signed, else with zeros.
+    ///
+    /// ```
+    /// use ptxkit_alu::Type;
+    ///
+    /// assert_eq!(Type::S8.extend(0x1ff), u64::MAX);
+    /// assert_eq!(Type::U8.extend(0x1ff), 0xff);
+    /// ```
     pub const fn extend(self, value: u64) -> u64 {
         self.integer().extend(value)
     }

@@ -7,6 +7,17 @@ use std::fmt;
 use ptxkit_ptx::syntax::SourceLine;
 
 /// One fault of a kernel. `Display` shows it as rustc would.
+///
+/// ```
+/// # let mut simulator = ptxkit_sim::Simulator::default();
+/// # use ptxkit_sim::LaunchShape;
+/// let module = simulator.load(".version 8.0 .entry fail() { trap; }")?;
+/// let error = simulator.launch(&module, "fail", &LaunchShape::new([1; 3], [1; 3]), &[]).unwrap_err();
+/// let finding = &error.findings()[0];
+/// assert_eq!(finding.kind, ptxkit_sim::FindingKind::Trap);
+/// assert!(finding.to_string().starts_with("error[trap]"));
+/// # Ok::<(), ptxkit_sim::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Finding {
@@ -41,6 +52,13 @@ impl Finding {
 macro_rules! kinds {
     ($($(#[$doc:meta])* $variant:ident $name:literal,)*) => {
         /// A class of fault.
+        ///
+        /// ```
+        /// use ptxkit_sim::FindingKind;
+        ///
+        /// let named = FindingKind::ALL.iter().find(|kind| kind.name() == "data-race");
+        /// assert_eq!(named, Some(&FindingKind::DataRace));
+        /// ```
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum FindingKind {
@@ -114,6 +132,16 @@ impl fmt::Display for FindingKind {
 }
 
 /// An instruction that has a part in a finding.
+///
+/// ```
+/// # let mut simulator = ptxkit_sim::Simulator::default();
+/// # use ptxkit_sim::LaunchShape;
+/// let module = simulator.load(".version 8.0 .entry fail() { trap; }")?;
+/// let error = simulator.launch(&module, "fail", &LaunchShape::new([1; 3], [1; 3]), &[]).unwrap_err();
+/// let site = &error.findings()[0].sites[0];
+/// assert_eq!((site.ptx_line, site.ptx_text.as_str()), (1, "trap;"));
+/// # Ok::<(), ptxkit_sim::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Site {
@@ -137,6 +165,20 @@ impl Site {
 }
 
 /// A place in a source file.
+///
+/// ```
+/// # let mut simulator = ptxkit_sim::Simulator::default();
+/// # use ptxkit_sim::LaunchShape;
+/// let module = simulator.load(
+///     r#".version 8.0 .file 1 "src/lib.rs"
+///     .entry fail() { .loc 1 12 5
+///         trap; }"#,
+/// )?;
+/// let error = simulator.launch(&module, "fail", &LaunchShape::new([1; 3], [1; 3]), &[]).unwrap_err();
+/// let frame = error.findings()[0].sites[0].user_frame().unwrap();
+/// assert_eq!(frame.to_string(), "src/lib.rs:12:5");
+/// # Ok::<(), ptxkit_sim::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Frame {
@@ -167,6 +209,11 @@ impl fmt::Display for Frame {
 }
 
 /// One thread of a launch.
+///
+/// ```
+/// let thread = ptxkit_sim::Thread { block: [3, 0, 0], index: [1, 2, 0] };
+/// assert_eq!(thread.to_string(), "thread (1, 2, 0) of block 3");
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Thread {
     /// Its `%ctaid`.
@@ -194,6 +241,26 @@ impl fmt::Display for Coordinates {
 }
 
 /// The arguments of a call to `__assertfail`, and its caller.
+///
+/// ```
+/// # let mut simulator = ptxkit_sim::Simulator::default();
+/// # use ptxkit_sim::LaunchShape;
+/// let module = simulator.load(
+///     ".version 8.0 .global .b8 text[3] = {110, 111, 0};
+///     .extern .func __assertfail(
+///         .param .b64 message, .param .b64 file, .param .b32 line, .param .b64 name, .param .b64 size
+///     );
+///     .entry fail() {
+///         .reg .b64 %text;
+///         cvta.global.u64 %text, text;
+///         call __assertfail, (%text, %text, 12, %text, 1);
+///     }",
+/// )?;
+/// let error = simulator.launch(&module, "fail", &LaunchShape::new([1; 3], [1; 3]), &[]).unwrap_err();
+/// let assertion = error.findings()[0].assertion.as_ref().unwrap();
+/// assert_eq!((assertion.message.as_str(), assertion.line), ("no", 12));
+/// # Ok::<(), ptxkit_sim::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Assertion {

@@ -70,7 +70,8 @@ impl Access {
     }
 
     /// # Safety
-    /// The bytes are the calling thread's alone.
+    /// `address` must be valid for `self.bytes` bytes that no other thread can reach, since this
+    /// access is not atomic.
     #[inline(always)]
     unsafe fn ordinary(self, address: *mut u8) -> u64 {
         let mut old = 0_u64;
@@ -88,7 +89,7 @@ impl Access {
     }
 
     /// # Safety
-    /// As for the functions of `narrow.rs`.
+    /// `address` must point to an aligned atomic of 1 or 2 bytes in global or shared memory.
     #[inline(always)]
     unsafe fn narrow(self, address: *mut u8) -> u64 {
         let load = if self.bytes == 1 { narrow_load_1 } else { narrow_load_2 };
@@ -141,7 +142,8 @@ macro_rules! whole {
 /// Gives the value that was there. All but the last three arguments are constants.
 ///
 /// # Safety
-/// As for the atomic that it stands for.
+/// `address` must be aligned and valid for an atomic access of `bytes` bytes, as it was for the
+/// atomic instruction that this call replaces.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn atomic(operation: u32, bytes: u32, order: u32, address: *mut u8, value: u64, expected: u64) -> u64 {
     let access = Access { operation, bytes, value, expected };

@@ -11,7 +11,9 @@ use core::sync::atomic::Ordering::Relaxed;
 /// Gives the bytes, after replacing them with what `change` makes of them.
 ///
 /// # Safety
-/// They are an atomic in global or shared memory, which are handed out in whole words.
+/// `address` must point to an aligned atomic of `bytes` bytes in global or shared memory. The whole
+/// 4-byte word around it is accessed, which is sound there because both are allocated in whole
+/// words.
 #[inline(always)]
 unsafe fn update(address: *mut u8, bytes: u32, change: impl Fn(u32) -> Option<u32>) -> u32 {
     let (shift, mask) = (address.addr() % 4 * 8, (1 << (8 * bytes)) - 1);
