@@ -1,12 +1,21 @@
 use std::fmt;
 use std::time::Duration;
 
+use ptxkit_ptx::{LaunchError, SyntaxError};
 use ptxkit_sim::Finding;
 
 use crate::Panic;
 
 /// Why a call failed. `Debug` prints what `Display` does, so that `?` and `unwrap` in a test show
 /// the whole report.
+///
+/// ```
+/// # let device = ptxkit_host::Device::simulator(Default::default());
+/// let error = device.load("not PTX").unwrap_err();
+/// assert!(matches!(error, ptxkit_host::Error::Load(_)));
+/// assert!(!error.is_kernel_failure());
+/// # Ok::<(), ptxkit_host::Error>(())
+/// ```
 #[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -65,6 +74,15 @@ impl Error {
     }
 
     /// What the simulator found; empty for every other error.
+    ///
+    /// ```
+    /// # let device = ptxkit_host::Device::simulator(Default::default());
+    /// use ptxkit_host::sim::FindingKind;
+    ///
+    /// let error = device.alloc::<u32>(1)?.to_vec().unwrap_err();
+    /// assert_eq!(error.findings()[0].kind, FindingKind::UndefinedValue);
+    /// # Ok::<(), ptxkit_host::Error>(())
+    /// ```
     pub fn findings(&self) -> &[Finding] {
         match self {
             Self::Findings(findings) => findings,
@@ -79,22 +97,14 @@ impl fmt::Debug for Error {
     }
 }
 
-impl From<ptxkit_sim::Error> for Error {
-    fn from(error: ptxkit_sim::Error) -> Self {
-        use ptxkit_sim::Error as Sim;
-        match error {
-            Sim::Ptx { line, column, message } => {
-                Self::Load(format!("line {line}, column {column}: {message}"))
-            }
-            Sim::Launch(message) => Self::Launch(message),
-            Sim::Memory(message) => Self::Memory(message),
-            Sim::Findings(findings) => match findings.first().and_then(|f| f.assertion.clone()) {
-                Some(ptxkit_sim::Assertion { message, file, line, block, thread, .. }) => {
-                    Self::Panic(Panic { message, file, line, block, thread })
-                }
-                None => Self::Findings(findings),
-            },
-            other => Self::Unsupported(other.to_string()),
-        }
+impl From<SyntaxError> for Error {
+    fn from(error: SyntaxError) -> Self {
+        Self::Load(error.to_string())
+    }
+}
+
+impl From<LaunchError> for Error {
+    fn from(error: LaunchError) -> Self {
+        Self::Launch(error.to_string())
     }
 }

@@ -18,6 +18,16 @@ pub(crate) fn partial_sums(len: usize) -> usize {
 }
 
 /// What [`Algorithms::sum`] adds: `u32` or `f32`.
+///
+/// ```
+/// # #[cfg(feature = "embed")] {
+/// # let device = ptxkit_host::Device::simulator(Default::default());
+/// # let algorithms = ptxkit_algorithms::Algorithms::new(&device)?;
+/// assert_eq!(algorithms.sum(&device.upload(&[u32::MAX, 3])?)?.to_vec()?, [2]);
+/// assert_eq!(algorithms.sum(&device.upload(&[0.5_f32, 3.0])?)?.to_vec()?, [3.5]);
+/// # }
+/// # Ok::<(), ptxkit_host::Error>(())
+/// ```
 pub trait Summand: Plain + sealed::Kernels {}
 
 mod sealed {
@@ -59,20 +69,35 @@ impl Algorithms {
     /// address modulo 16, so every run gives the same bits.
     #[doc(alias("DeviceReduce", "reduce"))]
     pub fn sum<'a, T: Summand>(&self, input: impl Into<View<'a, T>>) -> Result<Buffer<T>, Error> {
-        let (input, mut total) = (input.into(), self.device().alloc(1)?);
+        let input = input.into();
+        let mut total = self.device().alloc(1)?;
         let bytes = scratch::sum(input.len());
         self.with_scratch(bytes, |scratch| self.sum_into(input, &mut total, scratch))?;
         Ok(total)
     }
 
     /// [`sum`](Self::sum) in the caller's memory, with [`scratch::sum`] bytes of scratch.
+    ///
+    /// ```
+    /// # #[cfg(feature = "embed")] {
+    /// # let device = ptxkit_host::Device::simulator(Default::default());
+    /// # let algorithms = ptxkit_algorithms::Algorithms::new(&device)?;
+    /// let input = device.upload(&[1_u32, 2, 3])?;
+    /// let mut totals = device.zeroed(2)?;
+    /// let mut scratch = device.alloc(ptxkit_algorithms::scratch::sum(input.len()))?;
+    /// algorithms.sum_into(&input, totals.slice_mut(1..), &mut scratch)?;
+    /// assert_eq!(totals.to_vec()?, [0, 6]);
+    /// # }
+    /// # Ok::<(), ptxkit_host::Error>(())
+    /// ```
     pub fn sum_into<'a, T: Summand>(
         &self,
         input: impl Into<View<'a, T>>,
         total: impl Into<ViewMut<'a, T>>,
         scratch: impl Into<ViewMut<'a, u8>>,
     ) -> Result<(), Error> {
-        let (input, total) = (input.into(), start_of(total, 1, "total")?);
+        let input = input.into();
+        let total = start_of(total, 1, "total")?;
         let carver = Carver::new(scratch.into(), scratch::sum(input.len()), "sum")?;
         let blocks = partial_sums(input.len());
         let [mut parts] = carver.parts::<T, 1>([blocks]);

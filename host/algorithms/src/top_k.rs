@@ -67,6 +67,18 @@ impl Algorithms {
     /// with the lower index comes first. A value keeps its bits.
     ///
     /// `k` is at most `row_len` and [`MAX_K`], and `row_len` at most [`MAX_ROW_LEN`].
+    ///
+    /// ```
+    /// # #[cfg(feature = "embed")] {
+    /// # let device = ptxkit_host::Device::simulator(Default::default());
+    /// # let algorithms = ptxkit_algorithms::Algorithms::new(&device)?;
+    /// let two_rows = device.upload(&[0.5, 4.0, 2.0, 7.0, -1.0, 7.0])?;
+    /// let (values, indices) = algorithms.top_k(&two_rows, 3, 2)?;
+    /// assert_eq!(values.to_vec()?, [4.0, 2.0, 7.0, 7.0]);
+    /// assert_eq!(indices.to_vec()?, [1, 2, 0, 2]);
+    /// # }
+    /// # Ok::<(), ptxkit_host::Error>(())
+    /// ```
     #[doc(alias("topk", "select_k"))]
     pub fn top_k<'a>(
         &self,
@@ -100,14 +112,16 @@ impl Algorithms {
         if rows * k == 0 {
             return Ok(());
         }
-        let (split, rows) = (Split::of(rows, row_len, k), grid(rows, "rows")?);
+        let split = Split::of(rows, row_len, k);
+        let rows = grid(rows, "rows")?;
         let select = |input: View<'_, f32>,
                       origins: View<'_, u32>,
                       parts: usize,
                       (values, indices): Best<'_>| {
             let launch =
                 Launch::blocks((rows, parts as u32)).dynamic_shared(shared_bytes(k as u32));
-            let (row_len, part_len) = ((input.len() / rows as usize) as u32, split.part_len as u32);
+            let row_len = (input.len() / rows as usize) as u32;
+            let part_len = split.part_len as u32;
             let arguments = (input, origins, row_len, part_len, k as u32, values, indices);
             // SAFETY: the shape has been checked, and a split leaves `k` items or more in each part.
             unsafe { self.module.launch(top_k, launch, arguments) }

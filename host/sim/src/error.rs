@@ -1,8 +1,18 @@
 //! Why a call failed.
 
+use ptxkit_ptx::{LaunchError, SyntaxError};
+
 use crate::Finding;
 
 /// Bad input, or what the simulator found in a kernel.
+///
+/// ```
+/// # let mut simulator = ptxkit_sim::Simulator::default();
+/// let error = simulator.load(".version 8.0\n.entry").unwrap_err();
+/// assert!(matches!(error, ptxkit_sim::Error::Ptx { line: 2, .. }));
+/// assert!(error.findings().is_empty());
+/// # Ok::<(), ptxkit_sim::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -45,6 +55,18 @@ impl Error {
             Self::Findings(findings) => findings,
             _ => &[],
         }
+    }
+}
+
+impl From<SyntaxError> for Error {
+    fn from(SyntaxError { line, column, message, .. }: SyntaxError) -> Self {
+        Self::Ptx { line, column, message }
+    }
+}
+
+impl From<LaunchError> for Error {
+    fn from(error: LaunchError) -> Self {
+        Self::Launch(error.to_string())
     }
 }
 

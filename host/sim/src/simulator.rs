@@ -5,16 +5,27 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use ptxkit_ptx::syntax::{Function, Symbol};
+use ptxkit_ptx::{LaunchShape, Signature};
+
 use crate::decode::{self, Program};
 use crate::machine::{self, Device};
 use crate::memory::Owner;
 use crate::module::Image;
-use crate::syntax::{Function, Symbol};
-use crate::{Error, Finding, FindingKind, Launch, Run, Settings, Signature};
+use crate::{Error, Finding, FindingKind, Run, Settings};
 
-/// A module that one [`Simulator`] has loaded.
+/// Names a module that one [`Simulator`] has loaded.
+///
+/// ```
+/// # let mut simulator = ptxkit_sim::Simulator::default();
+/// let module = simulator.load(".version 8.0 .global .u32 count;")?;
+/// assert!(simulator.global(&module, "count").is_some());
+/// simulator.unload(&module);
+/// assert!(simulator.global(&module, "count").is_none());
+/// # Ok::<(), ptxkit_sim::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Module(u64);
+pub struct ModuleId(u64);
 
 struct Loaded {
     image: Arc<Image>,
@@ -23,11 +34,33 @@ struct Loaded {
 }
 
 /// One simulated GPU. Launches run to their end, one after another, on the calling thread.
+///
+/// ```
+/// use ptxkit_sim::{LaunchShape, Settings, Simulator};
+///
+/// let mut simulator = Simulator::new(Settings::default());
+/// let module = simulator.load(
+///     ".version 8.0 .entry count(.param .u64 total) {
+///         .reg .b64 %total;
+///         ld.param.u64 %total, [total];
+///         red.global.add.u32 [%total], 1;
+///     }",
+/// )?;
+/// let total = simulator.alloc(4)?;
+/// simulator.fill(total, 4, 0)?;
+/// let shape = LaunchShape::new([3, 1, 1], [32, 1, 1]);
+/// simulator.launch(&module, "count", &shape, &[&total.to_le_bytes()])?;
+///
+/// let mut bytes = [0; 4];
+/// simulator.read(total, &mut bytes, &|_| true)?;
+/// assert_eq!(u32::from_le_bytes(bytes), 96);
+/// # Ok::<(), ptxkit_sim::Error>(())
+/// ```
 #[derive(Default)]
 pub struct Simulator {
     settings: Settings,
     device: Device,
-    modules: HashMap<Module, Loaded>,
+    modules: HashMap<ModuleId, Loaded>,
 }
 
 impl std::fmt::Debug for Simulator {
@@ -115,6 +148,18 @@ impl Simulator {
 
     /// Copies bytes to the host. `is_data` tells data from padding, by its offset in `bytes`.
     ///
+    /// ```
+    /// # let mut simulator = ptxkit_sim::Simulator::default();
+    /// let address = simulator.alloc(4)?;
+    /// simulator.write(address, &[1, 2, 3])?;
+    /// let mut bytes = [0; 4];
+    /// assert!(simulator.read(address, &mut bytes, &|_| true).is_err());
+    /// // The byte that nothing has written does no harm if it is padding.
+    /// simulator.read(address, &mut bytes, &|offset| offset < 3)?;
+    /// assert_eq!(bytes[..3], [1, 2, 3]);
+    /// # Ok::<(), ptxkit_sim::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// As for [`Self::write`]; or, with checks on, [`FindingKind::UndefinedValue`] if a byte of data
     /// is undefined. `bytes` is filled even then.
@@ -132,8 +177,8 @@ impl Simulator {
         }
         let mut undefined = region.undefined_bytes(range).filter(|&(offset, _)| is_data(offset));
         let Some((offset, poison)) = undefined.next() else { return Ok(()) };
-        let (count, place) =
-            (undefined.count() + 1, self.device.memory.describe(address + offset as u64));
+        let count = undefined.count() + 1;
+        let place = self.device.memory.describe(address + offset as u64);
         let message = format!("the host reads {count} undefined bytes, the first at {place}");
         let finding = Finding::new(FindingKind::UndefinedValue, message);
         Err(Error::Findings(vec![match self.device.origins.site(poison.origin) {
@@ -148,24 +193,34 @@ impl Simulator {
     ///
     /// # Errors
     /// [`Error::Ptx`] if the text is malformed or beyond a limit.
-    pub fn load(&mut self, ptx: &str) -> Result<Module, Error> {
+    pub fn load(&mut self, ptx: &str) -> Result<ModuleId, Error> {
         // Unique in the process, so that no simulator mistakes another's module for its own.
         static NEXT: AtomicU64 = AtomicU64::new(0);
         let image = Arc::new(Image::load(ptx, &mut self.device.memory)?);
-        let module = Module(NEXT.fetch_add(1, Ordering::Relaxed));
+        let module = ModuleId(NEXT.fetch_add(1, Ordering::Relaxed));
         self.modules.insert(module.clone(), Loaded { image, programs: HashMap::new() });
         Ok(module)
     }
 
     /// Frees a module and its variables, if it is still loaded.
-    pub fn unload(&mut self, module: &Module) {
+    pub fn unload(&mut self, module: &ModuleId) {
         if let Some(loaded) = self.modules.remove(module) {
             loaded.image.free(&mut self.device.memory);
         }
     }
 
     /// The address and size of a module's `.global` or `.const` variable.
-    pub fn global(&self, module: &Module, name: &str) -> Option<(u64, usize)> {
+    ///
+    /// ```
+    /// # let mut simulator = ptxkit_sim::Simulator::default();
+    /// let module = simulator.load(".version 8.0 .const .u8 primes[3] = {2, 3, 5};")?;
+    /// let (address, size) = simulator.global(&module, "primes").unwrap();
+    /// let mut primes = vec![0; size];
+    /// simulator.read(address, &mut primes, &|_| true)?;
+    /// assert_eq!(primes, [2, 3, 5]);
+    /// # Ok::<(), ptxkit_sim::Error>(())
+    /// ```
+    pub fn global(&self, module: &ModuleId, name: &str) -> Option<(u64, usize)> {
         let image = &self.modules.get(module)?.image;
         let &Symbol::Variable(index) = image.unit.symbols.get(name)? else { return None };
         Some((*image.addresses.get(&index)?, image.unit.variables[index].size as usize))
@@ -178,9 +233,9 @@ impl Simulator {
     /// other error is about the launch or the PTX.
     pub fn launch(
         &mut self,
-        module: &Module,
+        module: &ModuleId,
         kernel: &str,
-        launch: &Launch,
+        launch: &LaunchShape,
         arguments: &[&[u8]],
     ) -> Result<Run, Error> {
         let Loaded { image, programs } = self.modules.get_mut(module).ok_or_else(|| {
@@ -202,7 +257,8 @@ impl Simulator {
             bytes.extend_from_slice(argument);
         }
         self.device.memory.start_launch(bytes);
-        let launch = Launch { cluster: launch.cluster.or(signature.cluster), ..*launch };
+        let mut launch = *launch;
+        launch.cluster = launch.cluster.or(signature.cluster);
         machine::run(&program, &mut self.device, &self.settings, &launch)
     }
 

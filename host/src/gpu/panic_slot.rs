@@ -3,9 +3,9 @@
 use std::ptr;
 
 use cust::sys;
+use ptxkit_ptx::panic::{PanicTable, Records};
 
 use super::status::{self, Status};
-use crate::panic::{PanicTable, Records};
 use crate::{Error, Panic};
 
 pub struct PanicSlot {
@@ -17,7 +17,8 @@ pub struct PanicSlot {
 impl PanicSlot {
     /// Allocates it in the current context.
     pub fn new(table: PanicTable) -> Result<Self, Error> {
-        let (mut host, mut device_address) = (ptr::null_mut(), 0);
+        let mut host = ptr::null_mut();
+        let mut device_address = 0;
         let size = size_of::<Records>();
         // SAFETY: the pointers are to locals, and the allocation has room for a record.
         unsafe {
@@ -43,7 +44,8 @@ impl PanicSlot {
     }
 
     /// # Safety
-    /// The slot's context is current, and no kernel or later call uses the slot.
+    /// The context in which the slot was allocated must be current. No kernel that can write the
+    /// slot may be running or be launched later, and the caller must not use the slot again.
     pub unsafe fn free(&self) -> sys::CUresult {
         // SAFETY: the caller's promise.
         unsafe { sys::cuMemFreeHost(self.record.cast()) }

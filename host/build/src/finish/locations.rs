@@ -33,7 +33,9 @@ pub fn rewrite(ptx: &str, libraries: &[PathBuf]) -> Result<String, Error> {
     let files = Files::listed_in(&lines, libraries);
 
     let mut out = Writer::default();
-    let (mut place, mut in_section, mut has_stopped) = (None, false, false);
+    let mut place = None;
+    let mut in_section = false;
+    let mut has_stopped = false;
     for (line, owner) in lines.iter().zip(owners) {
         let text = line.trim();
         if in_section || text.starts_with(".section") {
@@ -172,7 +174,7 @@ impl<'a> Writer<'a> {
     }
 
     fn end_function(&mut self) {
-        if let Some((declaration, report)) = self.panics.end_function() {
+        if let Some((declaration, report)) = self.panics.writer.end_function() {
             self.text.insert_str(self.body_start, declaration);
             self.line(&report);
         }
@@ -211,7 +213,7 @@ impl<'a> Writer<'a> {
     }
 
     fn finish(mut self) -> String {
-        self.text.insert_str(self.module_start, &self.panics.header());
+        self.text.insert_str(self.module_start, &self.panics.writer.header());
         match self.strings.is_empty() {
             true => self.text,
             false => format!("{}\t.section\t.debug_str\n\t{{\n{}\t}}\n", self.text, self.strings),

@@ -1,5 +1,7 @@
 //! Decodes one function, and gives the families of instructions their view of a statement.
 
+use ptxkit_ptx::syntax::{Body, Declared, Malformed, Operand, Scalar, Statement};
+
 use super::frame::FrameLayout;
 use super::linker::Linker;
 use super::registers::{Mention, Register, RegisterPlan};
@@ -8,7 +10,6 @@ use crate::Error;
 use crate::isa::{self, Operation};
 use crate::module::Image;
 use crate::race::Scope;
-use crate::syntax::{Body, Declared, Malformed, Operand, Scalar, Statement};
 
 pub type Decoded<T = ()> = Result<T, Error>;
 
@@ -36,7 +37,8 @@ impl Plan {
 }
 
 pub fn decode_function(image: &Image, linker: &mut Linker, plan: &mut Plan) -> Decoded<Routine> {
-    let (function, body) = (&image.unit.functions[plan.function], body_of(image, plan.function));
+    let function = &image.unit.functions[plan.function];
+    let body = body_of(image, plan.function);
     let mut is_labelled = vec![false; body.statements.len() + 1];
     for declared in body.scopes.iter().flat_map(|scope| scope.names.values()) {
         if let Declared::Label(statement) = *declared {
@@ -68,7 +70,8 @@ pub fn decode_function(image: &Image, linker: &mut Linker, plan: &mut Plan) -> D
         let variables = if function.is_kernel { &[] } else { variables };
         variables.iter().map(|&index| decoder.formal_slot(index)).collect()
     };
-    let (parameters, results) = (slots(&function.parameters)?, slots(&function.results)?);
+    let parameters = slots(&function.parameters)?;
+    let results = slots(&function.results)?;
     for (index, statement) in body.statements.iter().chain([&closing_brace]).enumerate() {
         decoder.plan.pcs[index] = decoder.linker.code.len() as Pc;
         decoder.mention.statement = index;
@@ -142,7 +145,7 @@ impl<'a> Decoder<'a> {
     }
 
     pub fn malformed(&self, message: impl Into<String>) -> Error {
-        Malformed::new(self.statement.position, message).into_error(self.image.source.text())
+        Malformed::new(self.statement.position, message).into_error(self.image.source.text()).into()
     }
 
     /// Takes the first modifier that `parse` accepts. Take them all before any operand.
@@ -214,7 +217,8 @@ impl<'a> Decoder<'a> {
     }
 
     pub fn wrong_count(&self, wanted: usize) -> Error {
-        let (opcode, given) = (self.opcode(), self.all_operands().len());
+        let opcode = self.opcode();
+        let given = self.all_operands().len();
         self.malformed(format!("`{opcode}` takes {wanted} operands, not {given}"))
     }
 

@@ -1,5 +1,7 @@
 //! Resolves the names in operands.
 
+use ptxkit_ptx::syntax::{Declared, Function, Literal, Operand, Scalar, Space, Symbol};
+
 use super::frame::parameter_size;
 use super::registers::{Mention, Register};
 use super::{Address, AddressSpace, Decoded, Decoder, Destination, Pc, Slot, Source};
@@ -7,7 +9,6 @@ use crate::isa::{FrameAddress, Negate, ReadSpecial, Special};
 use crate::lanes::low_bits;
 use crate::limits;
 use crate::memory::{self, GlobalMemory};
-use crate::syntax::{Declared, Function, Literal, Operand, Scalar, Space, Symbol};
 
 /// A declared register, or one component of it.
 #[derive(Clone, Copy)]
@@ -424,8 +425,8 @@ impl<'a> Decoder<'a> {
         if declared.space != Space::Register {
             return Meaning::Symbol(Symbol::Variable(variable));
         }
-        let (parts, bits) =
-            (declared.components * declared.bits.div_ceil(64), declared.bits.min(64));
+        let parts = declared.components * declared.bits.div_ceil(64);
+        let bits = declared.bits.min(64);
         Meaning::Register(Named { variable, index, first_part: 0, parts, bits })
     }
 }

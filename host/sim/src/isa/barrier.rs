@@ -1,21 +1,20 @@
-//! `bar`, `barrier` and `barrier.cluster`. The lanes of a warp meet here, and the warp then
-//! arrives as a whole.
+//! `bar` and `barrier`. The lanes of a warp meet here, and the warp then arrives as a whole.
 
+use ptxkit_ptx::syntax::Scalar;
 use smallvec::SmallVec;
 
-use super::{Family, Operation};
+use super::{Family, Operation, collectives};
 use crate::decode::{Decoded, Decoder, Destination, Source};
 use crate::lanes::{self, Mask};
 use crate::machine::{
     Arrival, BarrierMode, Checked, Executor, Flow, Meeting, Step, Strand, Target, Votes,
 };
-use crate::syntax::Scalar;
 use crate::{Finding, FindingKind};
 
 pub const OPCODES: Family = &[
     ("bar", |decoder| decode(decoder, true)),
     ("barrier", |decoder| decode(decoder, false)),
-    ("barrier.cluster", decode_cluster),
+    ("bar.warp", collectives::decode_warp_barrier),
 ];
 
 const BARRIERS: u64 = 16;
@@ -51,20 +50,6 @@ fn decode(decoder: &mut Decoder, is_always_aligned: bool) -> Decoded {
     decoder.emit(BlockBarrier { mode, id, threads, reduction, is_aligned })
 }
 
-fn decode_cluster(decoder: &mut Decoder) -> Decoded {
-    let is_aligned = decoder.take("aligned");
-    let target = if decoder.require_any(&["arrive", "wait"])? == "arrive" {
-        Target::ClusterArrive {
-            releases: decoder.take_any(&["release", "relaxed"]) != Some("relaxed"),
-        }
-    } else {
-        decoder.take("acquire");
-        Target::ClusterWait
-    };
-    decoder.operands::<0>()?;
-    decoder.emit(ClusterBarrier { target, is_aligned })
-}
-
 struct BlockBarrier {
     mode: BarrierMode,
     id: Source,
@@ -82,11 +67,13 @@ impl BlockBarrier {
     /// What `lanes` ask for, which they must agree on.
     fn target(&self, executor: &Executor, lanes: Mask) -> Checked<Target> {
         let lane = lanes::first(lanes);
-        let (id, mode) = (executor.value(self.id)[lane] as u32, self.mode);
+        let id = executor.value(self.id)[lane] as u32;
+        let mode = self.mode;
         let Some(counts) = self.threads.map(|threads| executor.value(threads)) else {
             return Ok(Target::Named { id, threads: None, mode });
         };
-        let (count, most) = (counts[lane], executor.grid.shape.block_warps() as u64 * 32);
+        let count = counts[lane];
+        let most = executor.grid.shape.block_warps() as u64 * 32;
         if let Some(other) = lanes::each(lanes).find(|&other| counts[other] != count) {
             let message =
                 format!("one warp gives barrier {id} the counts {count} and {}", counts[other]);
@@ -121,7 +108,8 @@ impl Operation for BlockBarrier {
 
     fn complete(&self, executor: &mut Executor, strands: &[Strand]) -> Step {
         let target = executor.visit::<Self>(&strands[0]).target(executor, strands[0].lanes)?;
-        let (mut votes, mut result_slots) = (Votes::default(), SmallVec::new());
+        let mut votes = Votes::default();
+        let mut result_slots = SmallVec::new();
         for strand in strands {
             let barrier = executor.visit::<Self>(strand);
             if barrier.target(executor, strand.lanes)? != target {
@@ -134,8 +122,8 @@ impl Operation for BlockBarrier {
                     .into());
             }
             if let Some((result, vote)) = barrier.reduction {
-                let (sure, ayes) =
-                    (strand.lanes & !executor.tainted(vote), executor.predicate(vote));
+                let sure = strand.lanes & !executor.tainted(vote);
+                let ayes = executor.predicate(vote);
                 votes.ayes += (sure & ayes).count_ones();
                 votes.noes += (sure & !ayes).count_ones();
                 votes.poison = executor
@@ -147,30 +135,6 @@ impl Operation for BlockBarrier {
         }
         executor.warp.arrival =
             Some(Arrival { target, strands: strands.into(), votes, result_slots });
-        Ok(Flow::Left)
-    }
-}
-
-struct ClusterBarrier {
-    target: Target,
-    is_aligned: bool,
-}
-
-impl Operation for ClusterBarrier {
-    fn execute(&self, executor: &mut Executor, lanes: Mask) -> Step {
-        let variant = (self.target == Target::ClusterWait).into();
-        executor.meet(self, lanes, Meeting { variant, members: None, is_aligned: self.is_aligned })
-    }
-
-    fn complete(&self, executor: &mut Executor, strands: &[Strand]) -> Step {
-        // The warp arrives once, and releases if any of its lanes asks to.
-        let mut targets = strands.iter().map(|strand| executor.visit::<Self>(strand).target);
-        let target = targets
-            .find(|&it| it == Target::ClusterArrive { releases: true })
-            .unwrap_or(self.target);
-        let (strands, votes) = (strands.into(), Votes::default());
-        executor.warp.arrival =
-            Some(Arrival { target, strands, votes, result_slots: SmallVec::new() });
         Ok(Flow::Left)
     }
 }

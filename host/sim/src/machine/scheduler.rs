@@ -5,14 +5,17 @@
 
 use std::sync::Arc;
 
+use ptxkit_ptx::{LaunchShape, volume};
+
 use super::cluster::Cluster;
-use super::executor::Pause;
+use super::device::Device;
+use super::executor::Executor;
+use super::flow::{Checked, Pause};
 use super::grid::Grid;
+use super::point::Point;
 use super::stall::{self, Stall, Watchdog};
-use super::{Checked, Device, Executor, Point};
 use crate::decode::Program;
-use crate::launch::volume;
-use crate::{Error, Finding, FindingKind, Launch, Run, Settings, limits};
+use crate::{Error, Finding, FindingKind, Run, Settings, limits};
 
 const TURN_STEPS: u64 = 2048;
 const EAGER_BLOCKS: u32 = 4;
@@ -23,7 +26,7 @@ pub fn run(
     program: &Arc<Program>,
     device: &mut Device,
     settings: &Settings,
-    launch: &Launch,
+    launch: &LaunchShape,
 ) -> Result<Run, Error> {
     check_size(program, launch).map_err(Error::Launch)?;
     let mut grid = Grid::new(program, settings, launch);
@@ -47,13 +50,15 @@ pub fn run(
     }
 }
 
-fn check_size(program: &Program, launch: &Launch) -> Result<(), String> {
-    let (blocks, limit) = (volume(launch.grid), limits::GRID_BLOCKS);
+fn check_size(program: &Program, launch: &LaunchShape) -> Result<(), String> {
+    let blocks = volume(launch.grid);
+    let limit = limits::GRID_BLOCKS;
     if blocks > limit {
         return Err(format!("a grid of {blocks} blocks is over the simulator's limit of {limit}"));
     }
-    let (fixed, dynamic, limit) =
-        (program.shared.static_bytes, launch.dynamic_shared, limits::SHARED_BYTES);
+    let fixed = program.shared.static_bytes;
+    let dynamic = launch.dynamic_shared;
+    let limit = limits::SHARED_BYTES;
     if dynamic > limit - fixed {
         return Err(format!(
             "{fixed} static and {dynamic} dynamic bytes of shared memory are over the limit of {limit}"
@@ -64,10 +69,12 @@ fn check_size(program: &Program, launch: &Launch) -> Result<(), String> {
 
 /// As on a card, fewer blocks are resident when each needs much room.
 fn fit_residents(grid: &mut Grid) -> Result<(), String> {
-    let (bytes, limit) = (Cluster::starting_bytes(grid), limits::RESIDENT_BYTES);
+    let bytes = Cluster::starting_bytes(grid);
+    let limit = limits::RESIDENT_BYTES;
     let shape = &mut grid.shape;
     let at_once = if shape.launch.cooperative { shape.clusters } else { 1 };
-    let (blocks, room) = (at_once * shape.cluster_blocks, limit / bytes.max(1));
+    let blocks = at_once * shape.cluster_blocks;
+    let room = limit / bytes.max(1);
     if at_once > shape.resident_clusters {
         return Err(format!(
             "a cooperative launch of {blocks} blocks needs as many `resident_blocks`"

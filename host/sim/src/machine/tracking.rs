@@ -1,17 +1,12 @@
-//! Hands each access to the race checker, and words what it finds.
+//! Hands each access to the race checker.
 
-use super::access::Home;
-use super::cluster::Visit;
-use super::{Batch, Checked, Executor, Footprint};
+use super::access::{Batch, Footprint, Home};
+use super::executor::Executor;
+use super::flow::Checked;
+use super::grid::HistoryKey;
+use super::mbarrier::Visit;
 use crate::lanes::{self, Mask};
-use crate::race::{Access, Conflict, Effect, Epoch, Hazard, Kind, Observer, Ordering, Scope};
-use crate::{Finding, FindingKind};
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum HistoryKey {
-    Global { slot: usize },
-    Shared { block: u32, variable: usize },
-}
+use crate::race::{Access, Conflict, Effect, Epoch, Hazard, Kind, Observer, Ordering};
 
 /// What the memory model needs to know about an instruction.
 #[derive(Clone, Copy)]
@@ -58,8 +53,8 @@ impl Executor<'_> {
             Home::Global { slot } => HistoryKey::Global { slot },
             Home::Shared { rank, variable } => {
                 if rank != self.warp.rank && semantics.ordering.is_none() {
-                    let (epoch, cluster_arrivals) =
-                        (self.epoch(batch.lanes), self.warp.cluster_arrivals);
+                    let epoch = self.epoch(batch.lanes);
+                    let cluster_arrivals = self.warp.cluster_arrivals;
                     let visit = Visit { epoch, point: self.point, cluster_arrivals };
                     self.blocks[rank].visits.insert(self.warp.id, visit);
                 }
@@ -106,14 +101,20 @@ impl Executor<'_> {
         semantics: &Semantics,
         changed: Mask,
     ) -> Result<(), Collision> {
-        let (site, lanes) = (self.grid.site_id(self.point), batch.lanes);
+        let site = self.grid.site_id(self.point);
+        let lanes = batch.lanes;
         let history = self.grid.histories.entry(key).or_default();
-        let (block, topology) = (&self.blocks[self.warp.rank].order, &self.grid.topology);
-        let (kind, is_non_coherent) = (semantics.kind(), semantics.is_non_coherent);
-        let (size, now, order) = (usize::from(semantics.size), self.timeline.now, &self.warp.order);
+        let block = &self.blocks[self.warp.rank].order;
+        let topology = &self.grid.topology;
+        let kind = semantics.kind();
+        let is_non_coherent = semantics.is_non_coherent;
+        let size = usize::from(semantics.size);
+        let now = self.timeline.now;
+        let order = &self.warp.order;
         let is_private = batch.is_shared() && topology.cluster_blocks == 1;
         let observer = |lane| {
-            let (thread, view) = (self.warp.id.thread(lane), order.view(lane));
+            let thread = self.warp.id.thread(lane);
+            let view = order.view(lane);
             Observer { thread, now, view, block, topology, is_private }
         };
         let mut access = Access { kind, site, is_unchanged: false, is_non_coherent };
@@ -144,11 +145,14 @@ impl Executor<'_> {
     ) -> Result<(), Collision> {
         let site = self.grid.site_id(self.point);
         let history = self.grid.histories.entry(key).or_default();
-        let (block, topology) = (&self.blocks[self.warp.rank].order, &self.grid.topology);
+        let block = &self.blocks[self.warp.rank].order;
+        let topology = &self.grid.topology;
         let access =
             Access { kind: semantics.kind(), site, is_unchanged: false, is_non_coherent: false };
-        let (&Semantics { effect, size, elements, .. }, now) = (semantics, self.timeline.now);
-        let (warp, order) = (self.warp.id, &mut self.warp.order);
+        let &Semantics { effect, size, elements, .. } = semantics;
+        let now = self.timeline.now;
+        let warp = self.warp.id;
+        let order = &mut self.warp.order;
         for (lane, start) in batch.each() {
             let thread = warp.thread(lane);
             for offset in (0..elements).map(|element| start + usize::from(element * size)) {
@@ -180,67 +184,4 @@ impl Executor<'_> {
         }
         Ok(())
     }
-
-    #[cold]
-    pub(super) fn race(
-        &self,
-        earlier: Conflict,
-        kind: Kind,
-        lane: usize,
-        home: Home,
-        offset: usize,
-    ) -> Finding {
-        let place = self.describe(home, offset);
-        let (finding_kind, message, help) = match earlier.hazard {
-            Hazard::Race => {
-                (FindingKind::DataRace, format!("data race at {place}"), self.cure(earlier, kind))
-            }
-            Hazard::SameValue => (
-                FindingKind::SameValueRace,
-                format!("two unordered writes of the same value at {place}"),
-                "let one thread write, use relaxed atomic stores, or allow same-value races",
-            ),
-            Hazard::Stale => (
-                FindingKind::StaleRead,
-                format!("a non-coherent read at {place}, which this launch has written"),
-                "`ld.global.nc` needs memory that the kernel does not write; use a plain load",
-            ),
-        };
-        let before = format!("{} here, earlier", describe(earlier.kind));
-        self.finding(finding_kind, message, lane, &format!("{} here", describe(kind)))
-            .at(self.grid.site(self.grid.point_of(earlier.site), earlier.thread, &before))
-            .help(help)
-    }
-
-    fn cure(&self, earlier: Conflict, kind: Kind) -> &'static str {
-        let (ours, theirs) = (self.warp.id, earlier.thread.warp());
-        let are_strong = kind.scope.is_some() && earlier.kind.scope.is_some();
-        match self.grid.topology.distance(ours.block(), theirs.block()) {
-            _ if are_strong && kind.size != earlier.kind.size => {
-                "strong accesses of different sizes are not atomic together; use one size"
-            }
-            _ if are_strong => "each access needs a scope that includes the other thread",
-            _ if ours == theirs => {
-                "the lanes of a warp do not run in lockstep; order them with a warp or block barrier"
-            }
-            Scope::Block => "order them with a barrier, or with a release and an acquire",
-            Scope::Cluster => {
-                "order them with a cluster barrier, or with a release and an acquire at cluster scope"
-            }
-            Scope::Device => {
-                "threads of different blocks are ordered only by a release and an acquire, both at \
-                 `.gpu` scope or wider"
-            }
-        }
-    }
-}
-
-fn describe(kind: Kind) -> String {
-    let manner = match kind.scope {
-        None => "",
-        Some(Scope::Block) => " atomically, at block scope,",
-        Some(Scope::Cluster) => " atomically, at cluster scope,",
-        Some(Scope::Device) => " atomically",
-    };
-    format!("{}s{manner}", kind.effect.noun())
 }

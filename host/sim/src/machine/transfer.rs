@@ -3,35 +3,25 @@
 //! The bytes move at once. What stays behind is a claim on them, which lasts for each thread until
 //! it is ordered after a wait that showed the operation complete.
 
-use std::cell::RefCell;
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::access::Home;
-use super::cluster::Block;
-use super::grid::Grid;
+use super::access::{Batch, Home};
+use super::block::{Block, Underway};
+use super::executor::Executor;
+use super::flow::Checked;
+use super::grid::{Claims, HistoryKey};
 use super::span::Span;
-use super::tracking::HistoryKey;
-use super::warp::Warp;
-use super::{Batch, Checked, Executor, Point};
-use crate::finding::Coordinates;
 use crate::lanes::{self, Mask};
 use crate::race::{
-    Access, Clock, Completion, Conflict, Effect, Fenced, Flight, Flights, Hazard, Kind, Observer,
-    Proxy, Queue, Stamp, Stamps, ThreadId, Time, Topology, Witnesses,
+    Access, Clock, Completion, Conflict, Effect, Fenced, Flight, Hazard, Kind, Observer, Proxy,
+    Stamp, ThreadId, Time, Topology, Witnesses,
 };
 use crate::{Finding, FindingKind};
 
 /// How many asynchronous reads or reductions of one piece of memory are remembered.
 const SHARED_READERS: usize = 32;
 const GLOBAL_READERS: usize = 4;
-
-/// What asynchronous operations have left on one region.
-#[derive(Default)]
-pub struct Claims {
-    flights: Flights,
-    stamps: Stamps,
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Engine {
@@ -55,28 +45,6 @@ pub struct Transfer {
 #[derive(Clone, Default)]
 pub struct AsyncRead(Rc<Witnesses>);
 
-/// An operation on a block's shared memory, which must be over when the block exits.
-pub struct Underway {
-    completion: Completion,
-    effect: Effect,
-    thread: ThreadId,
-    point: Point,
-}
-
-/// Each lane's groups of `cp.async` copies, and of bulk copies.
-#[derive(Default)]
-pub struct Queues([Vec<Rc<RefCell<Queue>>>; 2]);
-
-impl Warp {
-    pub fn queue(&mut self, is_bulk: bool, lane: usize) -> &Rc<RefCell<Queue>> {
-        let queues = &mut self.queues.0[usize::from(is_bulk)];
-        if queues.is_empty() {
-            queues.extend((0..32).map(|lane| Rc::new(Queue::new(self.id.thread(lane)).into())));
-        }
-        &queues[lane]
-    }
-}
-
 pub(super) fn observer<'a>(
     thread: ThreadId,
     now: Time,
@@ -89,7 +57,8 @@ pub(super) fn observer<'a>(
 
 impl Executor<'_> {
     pub(super) fn observer(&self, lane: usize) -> Observer<'_> {
-        let (thread, view) = (self.warp.id.thread(lane), self.warp.order.view(lane));
+        let thread = self.warp.id.thread(lane);
+        let view = self.warp.order.view(lane);
         observer(thread, self.timeline.now, view, &self.blocks[self.warp.rank], &self.grid.topology)
     }
 
@@ -112,8 +81,8 @@ impl Executor<'_> {
             (span.home, transfer.engine)
             && self.grid.checks
         {
-            let (thread, completion) =
-                (self.warp.id.thread(transfer.lane), transfer.completion.clone());
+            let thread = self.warp.id.thread(transfer.lane);
+            let completion = transfer.completion.clone();
             let underway = &mut self.blocks[rank].underway;
             if underway.len() == underway.capacity() {
                 underway.retain(|it| !it.completion.is_seen(it.effect));
@@ -127,7 +96,8 @@ impl Executor<'_> {
     /// In place of [`track`](Self::track), for `bytes` at each address of a batch that the tensor
     /// cores read until [`end_async_read`](Self::end_async_read).
     pub fn track_async_read(&mut self, batch: &Batch, bytes: usize, read: &AsyncRead) -> Checked {
-        let (lane, completion) = (lanes::first(batch.lanes), Completion::Event(read.0.clone()));
+        let lane = lanes::first(batch.lanes);
+        let completion = Completion::Event(read.0.clone());
         let transfer = Transfer { lane, engine: Engine::Matrix, completion };
         let ranges = batch.each().map(|(_, start)| start..start + bytes);
         self.claim_ranges(&transfer, batch.home, ranges, Kind::weak(Effect::Read))
@@ -146,9 +116,12 @@ impl Executor<'_> {
         kind: Kind,
     ) -> Checked {
         let Some(key) = self.key_of(home) else { return Ok(()) };
-        let (lane, is_shared) = (transfer.lane, matches!(home, Home::Shared { .. }));
-        let (site, thread) = (self.grid.site_id(self.point), self.warp.id.thread(lane));
-        let (block, now) = (&self.blocks[self.warp.rank], self.timeline.now);
+        let lane = transfer.lane;
+        let is_shared = matches!(home, Home::Shared { .. });
+        let site = self.grid.site_id(self.point);
+        let thread = self.warp.id.thread(lane);
+        let block = &self.blocks[self.warp.rank];
+        let now = self.timeline.now;
         let mut view = self.warp.order.view(lane).clone();
         if kind.effect.writes() && is_shared {
             view.join(&block.released_from_afar);
@@ -265,7 +238,8 @@ impl Executor<'_> {
     /// Hands what `lanes` have done or seen on to a proxy.
     pub fn proxy_fence(&mut self, proxy: Proxy, lanes: Mask) {
         if self.grid.has_proxies {
-            let (epoch, mut view) = (self.epoch(lanes), Clock::default());
+            let epoch = self.epoch(lanes);
+            let mut view = Clock::default();
             self.warp.order.gather(lanes, &mut view);
             self.grid.fences.add(proxy, epoch, view);
             self.timeline.tick(crate::race::Scope::Block);
@@ -290,7 +264,8 @@ impl Executor<'_> {
             }
         }
         if self.grid.has_proxies && kind.effect.writes() {
-            let (site, time) = (self.grid.site_id(self.point), self.timeline.now);
+            let site = self.grid.site_id(self.point);
+            let time = self.timeline.now;
             let stamps = &mut self.grid.claims.entry(key).or_default().stamps;
             for (lane, start) in batch.each() {
                 stamps.set(
@@ -311,8 +286,9 @@ impl Executor<'_> {
         home: Home,
         offset: usize,
     ) -> Finding {
-        let (ours, theirs, place) =
-            (kind.effect.noun(), flight.effect.noun(), self.describe(home, offset));
+        let ours = kind.effect.noun();
+        let theirs = flight.effect.noun();
+        let place = self.describe(home, offset);
         let message =
             format!("a {ours} at {place}, while an asynchronous {theirs} of it may be in flight");
         let help = match flight.completion {
@@ -332,31 +308,5 @@ impl Executor<'_> {
         self.finding(FindingKind::InFlight, message, lane, &format!("{ours}s here"))
             .at(self.grid.site(self.grid.point_of(flight.site), flight.thread, &start))
             .help(help)
-    }
-}
-
-impl Block {
-    /// Another block may get this one's shared memory as soon as it has exited.
-    pub(super) fn check_underway(&self, grid: &Grid) -> Checked {
-        let Some(copy) = self.underway.iter().find(|it| !it.completion.is_seen(it.effect)) else {
-            return Ok(());
-        };
-        let (last, exit) = self.last_exit;
-        let (owner, noun) = (Coordinates(grid.thread(last).block), copy.effect.noun());
-        let message =
-            format!("block {owner} exits while a copy may still {noun} its shared memory");
-        let help = match copy.completion {
-            Completion::Event(_) => {
-                "wait for the copy's phase; for a copy to another block, end with a cluster barrier"
-            }
-            Completion::Queued { .. } => {
-                "commit the copy, and end with `cp.async.bulk.wait_group.read 0`"
-            }
-        };
-        Err(Finding::new(FindingKind::InFlight, message)
-            .at(grid.site(copy.point, copy.thread, "starts the copy here"))
-            .at(grid.site(exit, last, "is the last of its block, and exits here"))
-            .help(help)
-            .into())
     }
 }

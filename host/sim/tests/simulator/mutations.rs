@@ -81,7 +81,8 @@ proptest! {
         edits in prop::collection::vec((0..6, any::<Index>(), any::<Index>()), 1..3),
         stranger in select(STRANGERS.split(' ').collect::<Vec<_>>()),
     ) {
-        let (kernel, ptx) = (kernel(), kernel().ptx());
+        let kernel = kernel();
+let ptx = kernel.ptx();
         let mut pieces = pieces(&ptx);
         for (edit, place, other) in edits {
             let solid = (0..pieces.len()).filter(|&index| !pieces[index].trim().is_empty());
@@ -101,7 +102,7 @@ proptest! {
             };
         }
         let text = pieces.concat();
-        let _ = ptxkit_sim::signatures(&text);
+        let _ = ptxkit_ptx::signatures(&text);
         if let Err(error) = kernel.run_text(&text, 1) {
             prop_assert!(!error.to_string().is_empty());
             if let Error::Ptx { line, .. } | Error::Unsupported { line, .. } = error {

@@ -70,10 +70,12 @@ impl Access {
     }
 
     /// # Safety
-    /// The bytes are the calling thread's alone.
+    /// `address` must be valid for `self.bytes` bytes that no other thread can reach, since this
+    /// access is not atomic.
     #[inline(always)]
     unsafe fn ordinary(self, address: *mut u8) -> u64 {
-        let (mut old, bytes) = (0_u64, self.bytes as usize);
+        let mut old = 0_u64;
+        let bytes = self.bytes as usize;
         // SAFETY: the caller's promise. The GPU is little-endian.
         unsafe {
             if self.operation != STORE {
@@ -87,7 +89,7 @@ impl Access {
     }
 
     /// # Safety
-    /// As for the functions of `narrow.rs`.
+    /// `address` must point to an aligned atomic of 1 or 2 bytes in global or shared memory.
     #[inline(always)]
     unsafe fn narrow(self, address: *mut u8) -> u64 {
         let load = if self.bytes == 1 { narrow_load_1 } else { narrow_load_2 };
@@ -108,7 +110,8 @@ impl Access {
 /// An access to a whole word, with `order` for a load or a store.
 macro_rules! whole {
     ($access:ident, $address:ident, $order:expr, $unsigned:ident, $signed:ident) => {{
-        let (word, value) = ($unsigned::from_ptr($address.cast()), $access.value as _);
+        let word = $unsigned::from_ptr($address.cast());
+        let value = $access.value as _;
         let signed = $signed::from_ptr($address.cast());
         u64::from(match $access.operation {
             LOAD => word.load($order),
@@ -139,7 +142,8 @@ macro_rules! whole {
 /// Gives the value that was there. All but the last three arguments are constants.
 ///
 /// # Safety
-/// As for the atomic that it stands for.
+/// `address` must be aligned and valid for an atomic access of `bytes` bytes, as it was for the
+/// atomic instruction that this call replaces.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn atomic(operation: u32, bytes: u32, order: u32, address: *mut u8, value: u64, expected: u64) -> u64 {
     let access = Access { operation, bytes, value, expected };

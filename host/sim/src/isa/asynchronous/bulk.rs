@@ -1,5 +1,6 @@
 //! `cp.async.bulk`, `cp.reduce.async.bulk` and `cp.async.bulk.prefetch`.
 
+use ptxkit_ptx::syntax::Scalar;
 use smallvec::smallvec;
 
 use super::route::{self, Direction, Inbox, OPERATIONS};
@@ -7,11 +8,10 @@ use super::{counted, word};
 use crate::FindingKind;
 use crate::decode::{Address, AddressSpace, Decoded, Decoder, Source};
 use crate::isa::Operation;
-use crate::isa::atomic::Rule;
+use crate::isa::atomics::Rule;
 use crate::lanes::{self, Mask};
 use crate::machine::{Checked, Engine, Executor, Flow, Home, Span, Step};
 use crate::race::{Effect, Kind};
-use crate::syntax::Scalar;
 
 const ALIGNMENT: u32 = 16;
 
@@ -33,7 +33,8 @@ pub fn decode(decoder: &mut Decoder, reduces: bool) -> Decoded {
     let mut rule = None;
     if reduces {
         decoder.take("noftz");
-        let (name, scalar) = (decoder.require_any(&OPERATIONS)?, decoder.take_type()?);
+        let name = decoder.require_any(&OPERATIONS)?;
+        let scalar = decoder.take_type()?;
         let found = Rule::named(name, scalar).filter(|_| direction.from != AddressSpace::Global);
         rule = Some(found.ok_or_else(|| decoder.unsupported())?);
     }

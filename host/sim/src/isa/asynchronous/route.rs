@@ -1,15 +1,15 @@
 //! What the bulk, tensor and remote operations share: where bytes go, and how they land.
 
+use ptxkit_ptx::syntax::{Operand, Scalar};
 use smallvec::{SmallVec, smallvec};
 
 use super::{COMPLETE_TX, word};
 use crate::decode::{Address, AddressSpace, Decoded, Decoder, Source};
-use crate::isa::atomic::Rule;
+use crate::isa::atomics::Rule;
 use crate::lanes;
 use crate::machine::{Checked, Engine, Executor, Home, Span, Transfer};
 use crate::memory::{Region, SharedAddress};
 use crate::race::{Effect, Kind, Queue, Scope};
-use crate::syntax::{Operand, Scalar};
 use crate::{Finding, FindingKind};
 
 pub const OPERATIONS: [&str; 8] = ["add", "min", "max", "inc", "dec", "and", "or", "xor"];
@@ -149,7 +149,8 @@ pub fn land(
         executor.region_mut(to.home).copy(to.start, data, start..start + to.len);
         return Ok(());
     };
-    let (size, is_shared) = (rule.size(), matches!(to.home, Home::Shared { .. }));
+    let size = rule.size();
+    let is_shared = matches!(to.home, Home::Shared { .. });
     let scope = Some(if is_shared { Scope::Cluster } else { Scope::Device });
     executor.claim(transfer, to, Kind { effect: Effect::Reduce, scope, size: size as u8 })?;
     let region = executor.region_mut(to.home);

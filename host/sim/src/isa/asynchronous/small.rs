@@ -1,5 +1,7 @@
 //! `cp.async`, and `cp.async.mbarrier.arrive`.
 
+use ptxkit_ptx::syntax::Scalar;
+
 use super::{counted, word};
 use crate::FindingKind;
 use crate::decode::{Address, AddressSpace, Decoded, Decoder, Source};
@@ -8,7 +10,6 @@ use crate::lanes::{self, Mask};
 use crate::machine::{Change, Engine, Executor, Flow, Step, Transfer};
 use crate::memory::Region;
 use crate::race::{Effect, Kind, Queue};
-use crate::syntax::Scalar;
 
 #[derive(Clone, Copy)]
 enum Length {
@@ -52,7 +53,8 @@ pub fn decode_copy(decoder: &mut Decoder) -> Decoded {
 
 impl Operation for Copy {
     fn execute(&self, executor: &mut Executor, lanes: Mask) -> Step {
-        let (bytes, mut lengths) = (self.bytes, [0; 32]);
+        let bytes = self.bytes;
+        let mut lengths = [0; 32];
         for lane in lanes::each(lanes) {
             lengths[lane] = u64::from(match self.source {
                 Length::Whole => bytes,
@@ -112,7 +114,8 @@ struct Arrive {
 }
 
 pub fn decode_arrive(decoder: &mut Decoder) -> Decoded {
-    let (space, arrivals) = (decoder.take_space(), decoder.take("noinc").into());
+    let space = decoder.take_space();
+    let arrivals = decoder.take("noinc").into();
     decoder.require_any(&["b64"])?;
     let [address] = decoder.operands()?;
     let address = decoder.address(address, space)?;
