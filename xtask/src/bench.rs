@@ -5,14 +5,15 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use ptxkit_build::toolchain;
-use ptxkit_runner::bench::{self, Options, Suite};
-use ptxkit_runner::bundle::ARCHS;
+use ptxkit_test_tools::bench::{self, Options, Suite};
+use ptxkit_test_tools::bundle::ARCHS;
+use ptxkit_test_tools::workspace::root;
 
 use crate::project::{self, Program, SourceLines, copy};
 
 /// Compiles a suite's CUDA C++ into a library, if it has changed.
 fn build_peers(suite: Suite, folder: &Path) -> Result<()> {
-    let source = project::root().join(format!("tests/bench/peers/{}.cu", suite.name));
+    let source = root().join(format!("tests/bench/peers/{}.cu", suite.name));
     if !source.exists() {
         return Ok(());
     }
@@ -43,7 +44,7 @@ fn build(options: &Options, folder: &Path) -> Result<()> {
     project::make_folder(folder)?;
     for suite in options.suites() {
         for arch in ARCHS {
-            project::write_kernels(suite.package, arch.parse()?, folder, SourceLines::Drop)?;
+            project::write_kernels(suite.module, arch.parse()?, folder, SourceLines::Drop)?;
         }
         build_peers(suite, folder)?;
     }

@@ -7,9 +7,9 @@ use std::{io, thread};
 
 use anyhow::Result;
 use ptxkit_build::Arch;
-use ptxkit_runner::bundle::{self, ARCHS, Bundle, Options};
-use ptxkit_runner::protocol::Job;
-use ptxkit_runner::{Supervisor, driver, kernels};
+use ptxkit_test_tools::bundle::{self, ARCHS, Bundle, Options};
+use ptxkit_test_tools::protocol::Job;
+use ptxkit_test_tools::{Supervisor, driver, kernels};
 
 use crate::project::{self, Program, SourceLines};
 
@@ -21,8 +21,8 @@ pub fn write_ptx(
     lines: SourceLines,
 ) -> Result<Vec<PathBuf>> {
     project::make_folder(folder)?;
-    let write = |package: &str| project::write_kernels(package, arch, folder, lines);
-    kernels::packages(arch.sm(), filter.unwrap_or_default()).map(write).collect()
+    let write = |module| project::write_kernels(module, arch, folder, lines);
+    kernels::modules(arch.sm(), filter.unwrap_or_default()).map(write).collect()
 }
 
 /// Builds the worker while `kernels` runs, since a kernel crate's build uses one core.

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use ptxkit_build::toolchain;
-use ptxkit_runner::driver::{self, Driver};
+use ptxkit_test_tools::driver::{self, Driver};
 
 /// Prints one part, and says whether it was found.
 fn show(part: &str, needed_for: &str, found: Result<String>) -> bool {

@@ -5,7 +5,8 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail};
 use clap::value_parser;
-use ptxkit_runner::bundle::ARCHS;
+use ptxkit_test_tools::bundle::ARCHS;
+use ptxkit_test_tools::workspace::root;
 
 use crate::project::{self, Program};
 
@@ -32,7 +33,7 @@ pub fn run(Options { first, count, arch, bundle }: Options) -> Result<bool> {
         project::copy(&Program::FUZZ_RUNNER.build()?, &folder.join("run"))?;
     }
     let mut worker = Command::new(Program::FUZZ_WORKER.build()?);
-    worker.args([project::root(), project::scratch("fuzz")?]);
+    worker.args([root(), project::scratch("fuzz")?]);
     worker.args([first, end].map(|seed| seed.to_string()));
     worker.args(arch.map(|arch| format!("--arch={arch}")));
     worker.args(bundle.as_ref().map(|folder| format!("--bundle={}", folder.display())));

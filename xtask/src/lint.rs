@@ -5,41 +5,43 @@ use std::fs;
 use anyhow::Result;
 use cargo_metadata::{MetadataCommand, Package};
 use ptxkit_build::{Arch, Builder, Error};
+use ptxkit_test_tools::kernels::{self, DEBUG_PANICS, Module, PARITY};
+use ptxkit_test_tools::workspace::{builder, root};
 
-use crate::project;
-
-/// The workspace's `no_std` libraries, which are the ones that build for a GPU.
+/// The workspace's libraries that are `no_std` on a GPU, which are the ones that build for it.
 fn device_crates() -> Result<Vec<String>> {
     let is_no_std = |package: &Package| {
         let library = package.manifest_path.with_file_name("src/lib.rs");
-        fs::read_to_string(library).is_ok_and(|text| text.lines().any(|line| line == "#![no_std]"))
+        let says_so = |line: &str| line.starts_with("#![") && line.contains("no_std");
+        fs::read_to_string(library).is_ok_and(|text| text.lines().any(says_so))
     };
-    let members = MetadataCommand::new().current_dir(project::root()).no_deps().exec()?.packages;
+    let members = MetadataCommand::new().current_dir(root()).no_deps().exec()?.packages;
     Ok(members.into_iter().filter(is_no_std).map(|package| package.name.to_string()).collect())
 }
 
 /// Rust-CUDA sets `compute_*` in place of `sm_*`. On an sm_61 base only those can open a gate.
-fn as_rust_cuda(package: &str) -> Result<Builder> {
+fn as_rust_cuda(module: Module) -> Result<Builder> {
     let features =
         ["50", "52", "53", "60", "61", "62", "70", "72", "75", "80", "86", "87", "89", "90", "90a"];
     let flags = features.map(|feature| format!("--cfg=target_feature=\"compute_{feature}\""));
-    let builder = project::kernel_crate(package)?.rustflag("-Aexplicit_builtin_cfgs_in_flags");
+    let builder = builder(module)?.rustflag("-Aexplicit_builtin_cfgs_in_flags");
     Ok(flags.into_iter().fold(builder, Builder::rustflag))
 }
 
 pub fn run() -> Result<bool> {
     let mut jobs = Vec::new();
     for package in device_crates()? {
-        jobs.push((
-            format!("{package} for sm_90a"),
-            project::kernel_crate(&package)?,
-            Arch::SM_90A,
-        ));
+        let mut builder = builder(Module::whole(package.clone().leak()))?;
+        if package == kernels::PACKAGE {
+            builder = builder.feature("checks").feature("parity");
+        }
+        jobs.push((format!("{package} for sm_90a"), builder, Arch::SM_90A));
     }
-    jobs.push(("ptxkit for sm_61".to_owned(), project::kernel_crate("ptxkit")?, Arch::SM_61));
-    // This one uses every gate, and clippy checks `ptxkit` on the way.
-    let gated = "ptxkit-parity-kernels";
-    jobs.push((format!("{gated} as Rust-CUDA's compute_90a"), as_rust_cuda(gated)?, Arch::SM_61));
+    jobs.push(("ptxkit with debug_panics".to_owned(), builder(DEBUG_PANICS)?, Arch::SM_90A));
+    jobs.push(("ptxkit for sm_61".to_owned(), builder(Module::whole("ptxkit"))?, Arch::SM_61));
+    // The parity rows use every gate, and clippy checks `ptxkit` on the way.
+    let name = format!("{} as Rust-CUDA's compute_90a", PARITY.name);
+    jobs.push((name, as_rust_cuda(PARITY)?, Arch::SM_61));
 
     let mut is_clean = true;
     for (name, builder, arch) in jobs {

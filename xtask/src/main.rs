@@ -4,6 +4,7 @@
 mod bench;
 mod checks;
 mod doctor;
+mod evidence;
 mod fuzz;
 mod lint;
 mod parity;
@@ -16,7 +17,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::Parser;
 use ptxkit_build::Arch;
-use ptxkit_runner::bundle::Options;
+use ptxkit_test_tools::bundle::Options;
 
 use project::{Program, SourceLines};
 
@@ -71,11 +72,13 @@ enum Task {
     /// Time our kernels beside their peers, on a GPU
     Bench {
         #[command(flatten)]
-        options: ptxkit_runner::bench::Options,
+        options: ptxkit_test_tools::bench::Options,
         /// Run nothing, and put everything into this folder; its `run` needs no Rust
         #[arg(long, value_name = "DIR")]
         bundle: Option<PathBuf>,
     },
+    /// Rewrite docs/instructions.md, and list what the check kernels lack
+    Evidence(evidence::Options),
     /// Show what was found, and how to get what is missing
     Doctor,
     /// Run clippy on the code that only the GPU has, for stock rustc and for Rust-CUDA
@@ -93,7 +96,7 @@ fn launch(arguments: &[OsString]) -> Result<ExitCode> {
     if arguments.iter().any(|word| word == "--help" || word == "-h") {
         return forward(Program::CLI, "launch", arguments);
     }
-    ptxkit_runner::driver::find_card().map_err(|why| {
+    ptxkit_test_tools::driver::find_card().map_err(|why| {
         anyhow::anyhow!(
             "there is no GPU to launch on: {why}.\n`cargo xtask sim` takes the same arguments."
         )
@@ -102,8 +105,8 @@ fn launch(arguments: &[OsString]) -> Result<ExitCode> {
 }
 
 fn main() -> ExitCode {
-    let fail = |error: anyhow::Error| ptxkit_runner::exit_code(Err(error));
-    ptxkit_runner::exit_code(match Task::parse() {
+    let fail = |error: anyhow::Error| ptxkit_test_tools::exit_code(Err(error));
+    ptxkit_test_tools::exit_code(match Task::parse() {
         Task::TestGpu { options, bundle: None } => checks::on_gpu(options),
         Task::TestGpu { options, bundle: Some(folder) } => {
             checks::bundle(&options, folder).map(|()| true)
@@ -124,6 +127,7 @@ fn main() -> ExitCode {
         Task::Bench { options, bundle } => {
             return bench::run(&options, bundle).unwrap_or_else(fail);
         }
+        Task::Evidence(options) => evidence::run(options),
         Task::Doctor => doctor::run(),
         Task::Lint => lint::run(),
     })

@@ -4,9 +4,12 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use ptxkit_build::Arch;
 use ptxkit_build::toolchain::{self, Cuda};
+use ptxkit_test_tools::kernels::PARITY;
+use ptxkit_test_tools::ptxas::{self, Assembly};
+use ptxkit_test_tools::workspace::root;
 
 use crate::project::{self, modified, output_of};
 
@@ -15,6 +18,9 @@ struct Cost {
     instructions: usize,
     registers: u32,
 }
+
+/// Each family's twins are in a `parity.cu` of its folder here.
+const FAMILIES: &str = "tests/kernels/src";
 
 /// Guards the twins that only sm_90a has.
 const SM_90A_MACRO: &str = "__CUDA_ARCH_FEAT_SM90_ALL";
@@ -43,8 +49,8 @@ fn parse(listing: &str) -> Costs {
 
 /// Assembles a file of PTX, and leaves its SASS beside it.
 fn measure(cuda: &Cuda, ptx: &Path, arch: Arch) -> Result<Costs> {
-    let cubin = ptx.with_extension("cubin");
-    output_of(cuda.command("ptxas").arg(format!("-arch={arch}")).arg(ptx).arg("-o").arg(&cubin))?;
+    let Assembly { cubin, .. } = ptxas::assemble(cuda, ptx, arch)?
+        .map_err(|errors| anyhow!("ptxas refuses {}:\n{errors}", ptx.display()))?;
     let listing = output_of(cuda.command("cuobjdump").args(["-res-usage", "-sass"]).arg(&cubin))?;
     fs::write(ptx.with_extension("sass"), &listing)?;
     Ok(parse(&listing))
@@ -52,10 +58,11 @@ fn measure(cuda: &Cuda, ptx: &Path, arch: Arch) -> Result<Costs> {
 
 /// Compiles one file of twins, if it or their header is newer than the last result.
 fn measure_twins(cuda: &Cuda, source: &Path, folder: &Path, arch: Arch) -> Result<Costs> {
-    let name = source.file_stem().unwrap_or_default().to_string_lossy();
+    let name = source.parent().and_then(Path::file_name).unwrap_or_default().display();
+    let header = root().join(FAMILIES).join("parity/twin.cuh");
     let ptx = folder.join(format!("{name}.{arch}.cuda-{}.ptx", cuda.version()?));
-    if modified(&ptx) < modified(source).max(modified(&source.with_file_name("twin.cuh"))) {
-        eprintln!("Building the twins in {name}.cu for {arch}");
+    if modified(&ptx) < modified(source).max(modified(&header)) {
+        eprintln!("Building the twins of {name} for {arch}");
         let flags = ["-O3", "-std=c++17", "-DNDEBUG", "-ptx", &format!("-arch={arch}"), "-o"];
         output_of(cuda.command("nvcc").args(flags).arg(&ptx).arg(source))?;
         // Our kernels fix their blocks' size, from which ptxas gains. The twins get the same.
@@ -66,12 +73,12 @@ fn measure_twins(cuda: &Cuda, source: &Path, folder: &Path, arch: Arch) -> Resul
 
 fn both_sides(cuda: &Cuda, folder: &Path, arch: Arch) -> Result<(Costs, Costs)> {
     let rust = folder.join(format!("rust.{arch}.ptx"));
-    fs::write(&rust, project::build_kernels("ptxkit-parity-kernels", arch)?.text())?;
+    fs::write(&rust, project::build_kernels(PARITY, arch)?.text())?;
     let mut cpp = Costs::new();
-    for entry in fs::read_dir(project::root().join("tests/parity/twins"))? {
-        let source = entry?.path();
-        let is_twins = source.extension().is_some_and(|extension| extension == "cu");
-        if is_twins && (arch != Arch::SM_90A || fs::read_to_string(&source)?.contains(SM_90A_MACRO))
+    for entry in fs::read_dir(root().join(FAMILIES))? {
+        let source = entry?.path().join("parity.cu");
+        if source.is_file()
+            && (arch != Arch::SM_90A || fs::read_to_string(&source)?.contains(SM_90A_MACRO))
         {
             cpp.extend(measure_twins(cuda, &source, folder, arch)?);
         }

@@ -7,13 +7,9 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use cargo_metadata::{Message, MetadataCommand};
-use ptxkit_build::{Arch, Builder, Ptx, toolchain};
-use ptxkit_runner::kernels;
-
-/// Read at run time, since cargo does not rebuild xtask for a checkout that has moved.
-pub fn root() -> PathBuf {
-    Path::new(&env::var_os("CARGO_MANIFEST_DIR").unwrap_or_else(|| "xtask".into())).join("..")
-}
+use ptxkit_build::{Arch, Ptx, toolchain};
+use ptxkit_test_tools::kernels::{self, Module};
+use ptxkit_test_tools::workspace::{self, root};
 
 pub fn make_folder(folder: &Path) -> Result<()> {
     fs::create_dir_all(folder)
@@ -46,16 +42,16 @@ pub enum SourceLines {
     Drop,
 }
 
-/// Builds a crate's kernels into `folder`, and gives the file.
+/// Builds a module into `folder`, and gives the file.
 pub fn write_kernels(
-    package: &str,
+    module: Module,
     arch: Arch,
     folder: &Path,
     lines: SourceLines,
 ) -> Result<PathBuf> {
     let (file, ptx) = (
-        folder.join(kernels::file_name(package, &arch.to_string())),
-        build_kernels(package, arch)?,
+        folder.join(kernels::file_name(module.name, &arch.to_string())),
+        build_kernels(module, arch)?,
     );
     let is_kept = |line: &&str| matches!(lines, SourceLines::Keep) || !line.starts_with("\t.loc\t");
     let text: String = ptx.text().split_inclusive('\n').filter(is_kept).collect();
@@ -71,16 +67,9 @@ pub fn scratch(name: &str) -> Result<PathBuf> {
     Ok(folder)
 }
 
-pub fn kernel_crate(package: &str) -> Result<Builder> {
-    toolchain::ensure_rust_src()?;
-    let builder = Builder::new(package).debug_panics(package == kernels::WITH_DEBUG_PANICS);
-    Ok(builder.manifest_path(root().join("Cargo.toml")))
-}
-
-pub fn build_kernels(package: &str, arch: Arch) -> Result<Ptx> {
-    let builder = kernel_crate(package)?;
-    eprintln!("Building {package} for {arch}");
-    Ok(builder.build(arch)?)
+pub fn build_kernels(module: Module, arch: Arch) -> Result<Ptx> {
+    eprintln!("Building {} for {arch}", module.name);
+    Ok(workspace::build(module, arch)?)
 }
 
 /// An executable of the workspace.
@@ -92,7 +81,7 @@ pub struct Program {
 }
 
 impl Program {
-    pub const RUNNER: Self = Self { package: "ptxkit-runner", name: "run", needs_cuda: false };
+    pub const RUNNER: Self = Self { package: "ptxkit-test-tools", name: "run", needs_cuda: false };
     pub const SIMULATOR_WORKER: Self =
         Self { package: "ptxkit-checks", name: "check-simulator", needs_cuda: false };
     pub const GPU_WORKER: Self =

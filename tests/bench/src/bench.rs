@@ -10,8 +10,8 @@ use cust::context::Context;
 use cust::stream::{Stream, StreamFlags};
 use libloading::Library;
 use ptxkit_host::Device;
-use ptxkit_runner::bench::{Options, Suite};
-use ptxkit_runner::{bundle, kernels};
+use ptxkit_test_tools::bench::{Options, Suite};
+use ptxkit_test_tools::{bundle, kernels};
 
 use crate::clock::{Clock, Contender, Timing};
 use crate::table::{Row, Table};
@@ -61,12 +61,12 @@ impl Bench {
 
     /// The build that suits the card.
     pub fn ptx(&self, suite: Suite) -> Result<String> {
-        self.ptx_for(suite.package, bundle::own_arch(self.device.sm()))
+        self.ptx_for(suite.module.name, bundle::own_arch(self.device.sm()))
     }
 
     /// Whether the bundle holds this suite.
     pub fn has(&self, suite: Suite) -> bool {
-        self.folder.join(kernels::file_name(suite.package, bundle::ARCHS[0])).exists()
+        self.folder.join(kernels::file_name(suite.module.name, bundle::ARCHS[0])).exists()
     }
 
     pub fn has_rows(&self) -> bool {

@@ -12,7 +12,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use clap::Parser;
-use ptxkit_runner::bench::Options;
+use ptxkit_test_tools::bench::Options;
 
 use bench::Bench;
 
@@ -44,5 +44,5 @@ fn run(options: Options) -> Result<bool> {
 }
 
 fn main() -> ExitCode {
-    ptxkit_runner::exit_code(run(Arguments::parse().options))
+    ptxkit_test_tools::exit_code(run(Arguments::parse().options))
 }

@@ -8,6 +8,7 @@ use std::process::{Command, Output};
 use anyhow::{Context, Result};
 use ptxkit_build::toolchain::Cuda;
 use ptxkit_build::{Arch, Builder, Error};
+use ptxkit_test_tools::ptxas;
 
 use crate::{Fault, Kernel, Step, words};
 
@@ -69,19 +70,12 @@ impl Workshop {
     }
 
     fn write_manifests(&self, checkout: &Path) -> Result<()> {
-        let [device, model, support] =
-            ["device", "tests/fuzz/model", "tests/fuzz/support"].map(|part| checkout.join(part));
-        for (package, ptxkit, profile) in [
-            ("kernels", format!("path = {device:?}"), ""),
-            (
-                "reference",
-                format!("path = {model:?}, package = 'ptxkit-fuzz-model'"),
-                REFERENCE_PROFILE,
-            ),
-        ] {
+        let support = checkout.join("tests/fuzz-support");
+        let device = format!("ptxkit.path = {:?}\n", checkout.join("device"));
+        for (package, rest) in [("kernels", device.as_str()), ("reference", REFERENCE_PROFILE)] {
             let manifest = format!(
                 "[workspace]\n[package]\nname = '{package}'\nedition = '2024'\n[dependencies]\n\
-                 ptxkit = {{ {ptxkit} }}\nptxkit-fuzz-support.path = {support:?}\n{profile}"
+                 ptxkit-fuzz-support.path = {support:?}\n{rest}"
             );
             let project = self.folder.join(package);
             write(&project.join("Cargo.toml"), manifest)?;
@@ -125,10 +119,10 @@ impl Workshop {
 
     /// Whether ptxas takes the module.
     pub fn assemble(&self, cuda: &Cuda, ptx: &str, arch: Arch) -> Result<Result<(), Fault>> {
-        write(&self.folder.join("kernels.ptx"), ptx)?;
-        let mut ptxas = cuda.command("ptxas");
-        ptxas.current_dir(&self.folder).args([&format!("-arch={arch}"), "kernels.ptx"]);
-        Ok(output_of(&mut ptxas, Step::Assemble)?.map(drop))
+        let file = self.folder.join("kernels.ptx");
+        write(&file, ptx)?;
+        let assembly = ptxas::assemble(cuda, &file, arch)?;
+        Ok(assembly.map(drop).map_err(|errors| Step::Assemble.fault(errors)))
     }
 
     /// The output of each kernel on the host.
@@ -157,5 +151,9 @@ fn reference_main(kernels: &[Kernel]) -> String {
             outputs = kernel.output_words(),
         )
     });
-    format!("fn main() -> std::io::Result<()> {{\n{}    Ok(())\n}}", launches.collect::<String>())
+    format!(
+        "extern crate ptxkit_fuzz_support as ptxkit;\n\
+         fn main() -> std::io::Result<()> {{\n{}    Ok(())\n}}",
+        launches.collect::<String>()
+    )
 }

@@ -1,7 +1,9 @@
+//! Parameters, launch bounds, printing and panics.
+
 use ptxkit::prelude::*;
 use ptxkit::raw;
 
-use crate::report;
+use crate::support::report;
 
 #[derive(Clone, Copy, Debug, PartialEq, Plain)]
 #[repr(C, align(16))]

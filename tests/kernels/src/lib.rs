@@ -1,45 +1,55 @@
-//! The device side of the checks. Each module has a namesake in `tests/src/checks`.
+//! The device side of the checks. Each family has a namesake in `tests/checks/src/models`.
+//!
+//! A feature selects the kernels of one PTX module. So a run builds and loads only what it needs, and
+//! an instruction that is too new for a driver keeps only its own module from loading.
 
 #![no_std]
+#![cfg_attr(all(target_arch = "nvptx64", feature = "language"), feature(asm_experimental_arch))]
 #![allow(missing_docs, reason = "the checks that launch these say what they show")]
 
+#[cfg(feature = "asynchronous")]
+pub mod asynchronous;
+#[cfg(feature = "atomics")]
+pub mod atomics;
+#[cfg(feature = "core")]
 pub mod barrier;
+#[cfg(feature = "core")]
 pub mod bits;
+#[cfg(feature = "blocks")]
+pub mod blocks;
+#[cfg(feature = "numbers")]
+pub mod cache;
+#[cfg(feature = "core")]
 pub mod cluster;
+#[cfg(feature = "collectives")]
+pub mod collectives;
+#[cfg(feature = "asynchronous")]
+pub mod control;
+#[cfg(feature = "debug_panics")]
+pub mod debug_panics;
+#[cfg(feature = "core")]
 pub mod discard;
+#[cfg(feature = "core")]
 pub mod fence;
-pub mod lanes;
+#[cfg(feature = "formatting")]
+pub mod formatting;
+#[cfg(feature = "language")]
+pub mod language;
+#[cfg(feature = "core")]
 pub mod launch;
-pub mod litmus;
+#[cfg(feature = "load")]
+pub mod load;
+#[cfg(feature = "matrix")]
+pub mod matrix;
+#[cfg(feature = "core")]
 pub mod memory;
+#[cfg(feature = "numbers")]
+pub mod numbers;
+#[cfg(feature = "parity")]
+pub mod parity;
+pub mod registers;
+#[cfg(feature = "core")]
 pub mod shuffle;
+pub mod support;
+#[cfg(feature = "core")]
 pub mod vote;
-
-use ptxkit::prelude::*;
-
-/// The caller's number among all threads of the grid.
-#[inline(always)]
-fn thread_number() -> usize {
-    let block = Block::current();
-    let (index, grid) = (block.index(), block.grid_shape());
-    let block_number = (index.z * grid.y + index.y) * grid.x + index.x;
-    block_number as usize * block.size() as usize + block.rank() as usize
-}
-
-/// Writes the caller's own item of `out`.
-#[inline(always)]
-fn report<T: Copy>(out: Global<[T]>, value: T) {
-    // SAFETY: each thread has its own number, and these kernels touch `out` in no other way.
-    unsafe { out.at(thread_number()).write(value) }
-}
-
-ptxkit::if_sm!(70 {
-    /// Takes a while, so that a thread that does not wait for the caller gets ahead of it.
-    #[inline(always)]
-    fn dawdle(mut value: u32, rounds: u32) -> u32 {
-        for _ in 0..rounds {
-            value = (value ^ value >> 7).wrapping_mul(0x9e37_79b1);
-        }
-        value
-    }
-});

@@ -26,5 +26,5 @@ fn main() -> ExitCode {
     let campaign =
         Campaign { checkout, scratch, seeds: first..end, arch, bundle: bundle.map(Bundle) };
     let summary = campaign.run().inspect(|summary| println!("{summary}"));
-    ptxkit_runner::exit_code(summary.map(|summary| summary.is_clean()))
+    ptxkit_test_tools::exit_code(summary.map(|summary| summary.is_clean()))
 }

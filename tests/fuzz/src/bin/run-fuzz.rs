@@ -6,8 +6,8 @@ use std::{env, io};
 
 use anyhow::Result;
 use clap::Parser;
-use ptxkit_runner::Supervisor;
-use ptxkit_runner::protocol::{Job, Selection};
+use ptxkit_test_tools::Supervisor;
+use ptxkit_test_tools::protocol::{Job, Selection};
 
 /// Runs the generated kernels of this folder on this machine's GPU
 #[derive(Parser)]
@@ -34,5 +34,5 @@ fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
     let Arguments {} = Arguments::parse();
-    ptxkit_runner::exit_code(supervise())
+    ptxkit_test_tools::exit_code(supervise())
 }

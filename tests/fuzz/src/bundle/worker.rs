@@ -1,4 +1,4 @@
-//! The child process that runs a bundle's kernels, under `ptxkit-runner`'s supervisor.
+//! The child process that runs a bundle's kernels, under `ptxkit-test-tools`'s supervisor.
 
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use ptxkit_host::{Device, Error, Module};
-use ptxkit_runner::protocol::{Event, Job, Status};
+use ptxkit_test_tools::protocol::{Event, Job, Status};
 
 use super::{Bundle, Entry};
 use crate::{Kernel, run_and_compare, words};

@@ -1,0 +1,4 @@
+//! Special registers.
+
+pub mod lanes;
+pub mod special;

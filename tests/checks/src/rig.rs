@@ -1,0 +1,116 @@
+use std::cell::OnceCell;
+use std::collections::HashMap;
+
+use fastrand::Rng;
+use ptxkit::launch::Kernel;
+use ptxkit::mem::Plain;
+use ptxkit_host::{Arguments, Buffer, Device, Error, Launch, Module};
+
+/// One PTX module's kernels, which are loaded when first needed.
+#[derive(Debug)]
+struct Kernels {
+    ptx: String,
+    module: OnceCell<Module>,
+}
+
+/// A device, and the check kernels for it.
+#[derive(Debug)]
+pub struct Rig {
+    pub(crate) device: Device,
+    kernels: Vec<Kernels>,
+    /// Which of those holds each kernel.
+    holders: HashMap<String, usize>,
+    /// The architecture that the kernels were built for, such as `sm_80`.
+    pub(crate) arch: String,
+    /// Changes the delays of the checks under load.
+    pub(crate) seed: u64,
+}
+
+impl Rig {
+    /// Takes the PTX of each module of kernels, built for `arch`.
+    pub fn new(device: Device, texts: Vec<String>, arch: &str) -> Self {
+        let mut holders = HashMap::new();
+        for (index, ptx) in texts.iter().enumerate() {
+            let headers = ptx.split(".entry ").skip(1).filter_map(|rest| rest.split_once('('));
+            for (name, _) in headers {
+                let earlier = holders.insert(name.to_owned(), index);
+                assert!(earlier.is_none(), "two modules have a kernel `{name}`: rename one");
+            }
+        }
+        let kernels =
+            texts.into_iter().map(|ptx| Kernels { ptx, module: OnceCell::new() }).collect();
+        Self { device, kernels, holders, arch: arch.to_owned(), seed: 0 }
+    }
+
+    fn holder(&self, kernel: &str) -> Result<&Kernels, Error> {
+        self.holders.get(kernel).map(|&index| &self.kernels[index]).ok_or_else(|| {
+            Error::Launch(format!(
+                "no PTX for {} has `{kernel}`: make the bundle with no filter",
+                self.arch
+            ))
+        })
+    }
+
+    /// The PTX that holds the kernel with this name.
+    pub(crate) fn ptx(&self, kernel: &str) -> Result<&str, Error> {
+        Ok(&self.holder(kernel)?.ptx)
+    }
+
+    /// The module that holds the kernel with this name.
+    pub(crate) fn module(&self, kernel: &str) -> Result<&Module, Error> {
+        let Kernels { ptx, module } = self.holder(kernel)?;
+        if let Some(loaded) = module.get() {
+            return Ok(loaded);
+        }
+        let loaded = self.device.load(ptx)?;
+        Ok(module.get_or_init(|| loaded))
+    }
+
+    /// Whether the build has the instructions of an architecture, such as `90` or `90a`.
+    pub(crate) fn has(&self, sm: &str) -> bool {
+        let number = |name: &str| {
+            name.trim_matches(|letter: char| !letter.is_ascii_digit()).parse::<u32>().ok()
+        };
+        if sm.ends_with('a') { self.arch.ends_with(sm) } else { number(&self.arch) >= number(sm) }
+    }
+
+    /// Runs a check kernel to its end.
+    pub(crate) fn launch<P>(
+        &self,
+        kernel: impl FnOnce() -> Kernel<P>,
+        launch: Launch,
+        arguments: impl Arguments<P>,
+    ) -> Result<(), Error> {
+        let kernel = kernel();
+        let module = self.module(kernel.name())?;
+        // SAFETY: the module holds the check kernels. The simulator runs each launch in this crate,
+        // and so tests that it keeps the promises.
+        unsafe { module.launch(|| kernel, launch, arguments) }?;
+        self.device.synchronize()
+    }
+
+    pub(crate) fn upload<T: Plain>(&self, items: &[T]) -> Result<Buffer<T>, Error> {
+        self.device.upload(items)
+    }
+
+    pub(crate) fn zeroed<T: Plain>(&self, len: usize) -> Result<Buffer<T>, Error> {
+        self.device.zeroed(len)
+    }
+
+    /// A buffer for results. No model expects its bytes, so a missing write shows.
+    pub(crate) fn output<T: Plain>(&self, len: usize) -> Result<Buffer<T>, Error> {
+        let mut buffer = self.device.alloc(len)?;
+        buffer.as_view_mut().fill_bytes(0xa5)?;
+        Ok(buffer)
+    }
+
+    /// The first size on a card, and the second on the simulator.
+    pub(crate) fn scaled<T>(&self, on_gpu: T, on_simulator: T) -> T {
+        if self.device.is_gpu() { on_gpu } else { on_simulator }
+    }
+
+    /// The same numbers on every run.
+    pub(crate) fn rng(&self) -> Rng {
+        Rng::with_seed(0x7074_786b)
+    }
+}

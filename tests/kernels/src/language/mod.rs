@@ -1,0 +1,14 @@
+//! Kernels of ordinary Rust: `core`, other `no_std` crates, and the shapes of code that a compiler
+//! can break.
+
+#![allow(clippy::undocumented_unsafe_blocks)]
+
+pub mod atomics;
+pub mod calls;
+pub mod convergence;
+pub mod crates;
+pub mod floats;
+pub mod integers;
+pub mod resources;
+pub mod slices;
+pub mod text;
