@@ -29,7 +29,8 @@ type Costs = BTreeMap<String, Cost>;
 
 /// Reads `cuobjdump -sass -res-usage`. The `NOP`s that pad a function do not count.
 fn parse(listing: &str) -> Costs {
-    let (mut costs, mut name) = (Costs::new(), "");
+    let mut costs = Costs::new();
+    let mut name = "";
     for line in listing.lines().map(str::trim) {
         if let Some(rest) = line.strip_prefix("Function ") {
             name = rest.trim_matches([':', ' ']);
@@ -89,8 +90,11 @@ fn both_sides(cuda: &Cuda, folder: &Path, arch: Arch) -> Result<(Costs, Costs)> 
 }
 
 pub fn run(filter: &str) -> Result<bool> {
-    let (cuda, folder) = (toolchain::ensure_cuda()?, project::scratch("parity")?);
-    let (mut rows, mut failed, mut shown) = (0, 0, Costs::new());
+    let cuda = toolchain::ensure_cuda()?;
+    let folder = project::scratch("parity")?;
+    let mut rows = 0;
+    let mut failed = 0;
+    let mut shown = Costs::new();
     for arch in [Arch::SM_80, Arch::SM_90, Arch::SM_90A] {
         let (mut rust, mut cpp) = both_sides(&cuda, &folder, arch)?;
         if arch == Arch::SM_90A {

@@ -49,10 +49,8 @@ pub fn write_kernels(
     folder: &Path,
     lines: SourceLines,
 ) -> Result<PathBuf> {
-    let (file, ptx) = (
-        folder.join(kernels::file_name(module.name, &arch.to_string())),
-        build_kernels(module, arch)?,
-    );
+    let file = folder.join(kernels::file_name(module.name, &arch.to_string()));
+    let ptx = build_kernels(module, arch)?;
     let is_kept = |line: &&str| matches!(lines, SourceLines::Keep) || !line.starts_with("\t.loc\t");
     let text: String = ptx.text().split_inclusive('\n').filter(is_kept).collect();
     fs::write(&file, text).with_context(|| format!("cannot write {}", file.display()))?;

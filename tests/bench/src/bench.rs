@@ -48,8 +48,8 @@ impl Bench {
             options.tsv.as_deref(),
         )?;
 
-        let (folder, filter) =
-            (std::env::current_exe()?.with_file_name(""), options.filter.unwrap_or_default());
+        let folder = std::env::current_exe()?.with_file_name("");
+        let filter = options.filter.unwrap_or_default();
         Ok(Self { clock, device, stream, _context: context, folder, filter, table: table.into() })
     }
 

@@ -70,7 +70,8 @@ impl Clock {
 
     /// The contenders take turns, so that they see the same clocks and temperature.
     pub fn race(&self, stream: &Stream, contenders: &mut [Contender<'_>]) -> Result<Vec<Timing>> {
-        let (mut samples, mut spent) = (vec![Vec::new(); contenders.len()], 0.0);
+        let mut samples = vec![Vec::new(); contenders.len()];
+        let mut spent = 0.0;
         for round in 0..WARM_UP_ROUNDS + MAX_ROUNDS {
             for (contender, samples) in contenders.iter_mut().zip(&mut samples) {
                 let time = self.once(stream, contender)?;

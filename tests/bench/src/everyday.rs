@@ -63,13 +63,12 @@ impl Suite<'_> {
     }
 
     fn rmsnorm(&mut self, case: &str) -> Result<Timing> {
-        let (device, item) =
-            (&self.bench.device, |rng: &mut Rng| Bf16::from_f32(rng.f32() * 4.0 - 2.0));
-        let (input, weights) = (
-            device.upload(&self.random(ITEMS, item))?,
-            device.upload(&self.random(LEN as usize, item))?,
-        );
-        let (mut output, twin_output) = (device.zeroed(ITEMS)?, device.zeroed::<Bf16>(ITEMS)?);
+        let device = &self.bench.device;
+        let item = |rng: &mut Rng| Bf16::from_f32(rng.f32() * 4.0 - 2.0);
+        let input = device.upload(&self.random(ITEMS, item))?;
+        let weights = device.upload(&self.random(LEN as usize, item))?;
+        let mut output = device.zeroed(ITEMS)?;
+        let twin_output = device.zeroed::<Bf16>(ITEMS)?;
         let ours = |output: &mut Buffer<Bf16>| {
             // SAFETY: the buffers outlive the run, and every thread reaches the reduction.
             Ok(unsafe {
@@ -95,7 +94,8 @@ impl Suite<'_> {
         let logit =
             |rng: &mut Rng| if rng.u8(..) < 16 { f32::NEG_INFINITY } else { rng.f32() * 8.0 };
         let input = device.upload(&self.random(ITEMS, logit))?;
-        let (mut output, twin_output) = (device.zeroed(ITEMS)?, device.zeroed::<f32>(ITEMS)?);
+        let mut output = device.zeroed(ITEMS)?;
+        let twin_output = device.zeroed::<f32>(ITEMS)?;
         let ours = |output: &mut Buffer<f32>| {
             // SAFETY: as in `rmsnorm`.
             Ok(unsafe {
@@ -126,11 +126,10 @@ impl Suite<'_> {
             device.upload(&self.random(ROWS * GROUPS, |rng| F16::from_f32(rng.f32() / 64.0)))?;
         let bytes =
             |rng: &mut Rng| [(); 2].map(|()| Packed::from_fn(|_| I8x4::from_bits(rng.u32(..))));
-        let (vector, vector_scales) = (
-            device.upload(&self.random(GROUPS, bytes))?,
-            device.upload(&self.random(GROUPS, Rng::f32))?,
-        );
-        let (mut output, twin_output) = (device.zeroed(ROWS)?, device.zeroed::<f32>(ROWS)?);
+        let vector = device.upload(&self.random(GROUPS, bytes))?;
+        let vector_scales = device.upload(&self.random(GROUPS, Rng::f32))?;
+        let mut output = device.zeroed(ROWS)?;
+        let twin_output = device.zeroed::<f32>(ROWS)?;
         let launch = Launch::blocks(ROWS.div_ceil(kernels::q4_matvec::ROWS_PER_BLOCK) as u32);
         let ours = |output: &mut Buffer<f32>| {
             // SAFETY: as in `rmsnorm`.
@@ -158,8 +157,10 @@ impl Suite<'_> {
         const LIMIT: u32 = 1 << 31;
         let device = &self.bench.device;
         let input = device.upload(&self.random(ITEMS, |rng| rng.u32(..)))?;
-        let (mut kept, twin_kept) = (device.zeroed(ITEMS)?, device.zeroed::<u32>(ITEMS)?);
-        let (mut count, mut twin_count) = (device.zeroed(1)?, device.zeroed::<usize>(1)?);
+        let mut kept = device.zeroed(ITEMS)?;
+        let twin_kept = device.zeroed::<u32>(ITEMS)?;
+        let mut count = device.zeroed(1)?;
+        let mut twin_count = device.zeroed::<usize>(1)?;
         let launch = Launch::blocks(ITEMS.div_ceil(kernels::compact::TILE) as u32);
         let mut ours = |kept: &mut Buffer<u32>| {
             count.as_view_mut().fill_bytes(0)?;
@@ -185,7 +186,8 @@ impl Suite<'_> {
         let digest = |items: Vec<u32>| {
             items.iter().fold(0_u64, |sum, &item| sum.wrapping_add(u64::from(item).wrapping_pow(3)))
         };
-        let (our_digest, their_digest) = (digest(kept.to_vec()?), digest(twin_kept.to_vec()?));
+        let our_digest = digest(kept.to_vec()?);
+        let their_digest = digest(twin_kept.to_vec()?);
         ensure!(our_digest != 0 && our_digest == their_digest, "we keep other items than the twin");
         self.race(case, 6 * ITEMS, &mut || ours(&mut kept), &mut theirs)
     }
@@ -229,7 +231,8 @@ pub fn run(bench: &Bench, ptx: &str) -> Result<()> {
     {
         for (case, ours, bytes_per_item, inputs, call) in for_pytorch {
             pytorch.run(inputs)?;
-            let (case, work) = (&format!("{case}/pytorch"), Work::Bytes(bytes_per_item * ITEMS));
+            let case = &format!("{case}/pytorch");
+            let work = Work::Bytes(bytes_per_item * ITEMS);
             bench.report(Row { case, work, ours, peer: "PyTorch", theirs: pytorch.time(call)? })?;
         }
     }

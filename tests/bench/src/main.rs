@@ -23,7 +23,8 @@ struct Arguments {
 }
 
 fn run(options: Options) -> Result<bool> {
-    let (suites, mut is_right) = (options.suites(), true);
+    let suites = options.suites();
+    let mut is_right = true;
     let bench = Bench::open(options)?;
     for suite in suites.into_iter().filter(|suite| bench.has(*suite)) {
         let run = match suite.name {

@@ -50,8 +50,10 @@ fn tickets(threads: u32) -> Job {
 fn run(kernel: &str, threads: u32, job: &Job, checks: bool) -> Result<(Duration, u64), Error> {
     let mut simulator = Simulator::new(Settings::default().checks(checks));
     let module = simulator.load(SOURCE.ptx())?;
-    let (input_bytes, output_bytes) = (job.input.len() * 4, job.expected.len() * 4);
-    let (from, to) = (simulator.alloc(input_bytes)?, simulator.alloc(output_bytes)?);
+    let input_bytes = job.input.len() * 4;
+    let output_bytes = job.expected.len() * 4;
+    let from = simulator.alloc(input_bytes)?;
+    let to = simulator.alloc(output_bytes)?;
     simulator.write(from, cast_slice(&job.input))?;
     simulator.fill(to, output_bytes, 0)?;
     let launch = Launch::new([threads / BLOCK, 1, 1], [BLOCK, 1, 1]);

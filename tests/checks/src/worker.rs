@@ -17,7 +17,8 @@ const KERNEL_TIME_LIMIT: Duration = Duration::from_secs(20);
 
 /// The rig, and why the driver cannot load each module that it is too old for.
 fn start(job: &Job, device: Result<Device, Error>) -> Result<(Rig, HashMap<Module, String>)> {
-    let (mut texts, mut too_new) = (Vec::new(), HashMap::new());
+    let mut texts = Vec::new();
+    let mut too_new = HashMap::new();
     for module in kernels::all() {
         let text = kernels::read(&job.ptx, module.name, &job.arch)
             .with_context(|| format!("cannot read the PTX in {}", job.ptx.display()))?;

@@ -22,7 +22,8 @@ fn supervise(
     if let Some(ptx) = ptx {
         fs::write(folder.path().join("ptxkit-check-kernels.sm_80.ptx"), ptx).unwrap();
     }
-    let (ptx, selection) = (folder.path().into(), Selection::default());
+    let ptx = folder.path().into();
+    let selection = Selection::default();
     let job = Job { ptx, arch: "sm_80".into(), seed: 0, cuda: None, done: 0, selection };
     let patience = Duration::from_secs(600);
     let mut supervisor = Supervisor { worker: worker.into(), job, patience, record: None };

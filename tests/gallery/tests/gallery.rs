@@ -27,7 +27,8 @@ fn simulate(kernel: Kernel, seed: u64) -> Result<Result<Vec<u32>, Error>> {
 }
 
 fn check_twin(kernel: Kernel, seed: u64) -> Result<()> {
-    let (output, expected) = (simulate(kernel, seed)??, kernel.expected());
+    let output = simulate(kernel, seed)??;
+    let expected = kernel.expected();
     ensure!(output == expected, "the output is {output:?}, not {expected:?}");
     Ok(())
 }

@@ -72,7 +72,8 @@ pub fn chain_link(
     to: Global<[u32]>,
     times: Global<[u64; 2]>,
 ) {
-    let (start, index) = (raw::globaltimer(), block.global_index());
+    let start = raw::globaltimer();
+    let index = block.global_index();
     launch::start_next_kernel();
     launch::wait_for_previous_kernel();
     // SAFETY: the kernel before has ended, and each thread has its own output.

@@ -14,8 +14,11 @@ enum Tree<'a> {
 
 probes! {
     of_fmt |a, b| {
-        let (x, y, word) = (f32::from_bits(a as u32), f64::from_bits(b as u64), ["", "12", " ünï\n😀 "][a as usize % 3]);
-        let (width, leaf) = (b as usize % 12, Tree::Leaf(Some(x)));
+        let x = f32::from_bits(a as u32);
+        let y = f64::from_bits(b as u64);
+        let word = ["", "12", " ünï\n😀 "][a as usize % 3];
+        let width = b as usize % 12;
+        let leaf = Tree::Leaf(Some(x));
         let fork = Tree::Fork { word, sides: [&leaf, &Tree::Leaf(None)] };
     }
     formatted(format_args!("{a} {:+} {b:#x} {:#010b} {:e}", b as i128, a as u8, a as u32));

@@ -42,7 +42,9 @@ pub fn echo(
     double: f64,
     out: Global<Echo>,
 ) {
-    let (flag, slice_len, slice_sum) = (flag.into(), slice.len(), slice.iter().sum());
+    let flag = flag.into();
+    let slice_len = slice.len();
+    let slice_sum = slice.iter().sum();
     // SAFETY: there is one thread.
     unsafe { out.write(Echo { byte, aligned, wide, flag, halves, double, slice_len, slice_sum }) };
 }

@@ -98,7 +98,8 @@ impl Bundle {
 
 /// Runs the checks with this worker and this folder of PTX, and says whether none failed.
 pub fn run_on_gpu(worker: &Path, ptx: &Path, arch: String, options: Options) -> Result<bool> {
-    let (Options { selection, record, .. }, cuda) = (options, Some(driver::find_card()?.cuda));
+    let Options { selection, record, .. } = options;
+    let cuda = Some(driver::find_card()?.cuda);
     let job = Job { ptx: ptx.to_owned(), arch, seed: 0, cuda, done: 0, selection };
     let patience = Duration::from_secs(180);
     Supervisor { worker: worker.to_owned(), job, patience, record }.run(&mut io::stdout())

@@ -102,7 +102,10 @@ impl Driver {
             STUB_LIBRARY => bail!("{LIBRARY} is only the toolkit's stub, not the NVIDIA driver"),
             status => bail!("the NVIDIA driver does not start (status {status}; see `nvidia-smi`)"),
         }
-        let (mut card, mut name, mut major, mut minor) = (0, [0_u8; 256], 0, 0);
+        let mut card = 0;
+        let mut name = [0_u8; 256];
+        let mut major = 0;
+        let mut minor = 0;
         let statuses = [
             call!(self, "cuDeviceGet"(&mut card => *mut i32, 0 => i32)),
             call!(self, "cuDeviceGetName"(name.as_mut_ptr().cast() => *mut c_char, 255 => i32, card => i32)),

@@ -28,7 +28,8 @@ impl Supervisor {
     /// Writes the report to `out`, and says whether no check failed.
     pub fn run(mut self, out: &mut dyn Write) -> Result<bool> {
         let Some(seconds) = self.job.selection.soak else { return self.run_once(out) };
-        let (start, mut rounds) = (Instant::now(), 0);
+        let start = Instant::now();
+        let mut rounds = 0;
         loop {
             rounds += 1;
             let passed = self.run_once(out)?;
@@ -44,7 +45,8 @@ impl Supervisor {
     }
 
     fn run_once(&mut self, out: &mut dyn Write) -> Result<bool> {
-        let (mut report, mut record) = (Report::new(out), Record::default());
+        let mut report = Report::new(out);
+        let mut record = Record::default();
         loop {
             let mut worker = Worker::start(self)?;
             let checks = match worker.next(self.patience, &mut report) {

@@ -40,7 +40,8 @@ pub fn run(suite: &Suite<'_>) -> Result<()> {
 macro_rules! cub {
     ($suite:expr, $name:ident($($buffer:expr),*; $len:expr)) => {
         |scratch: u64, bytes: &mut usize| -> Result<()> {
-            let (len, stream) = ($len as i32, $suite.bench.stream());
+            let len = $len as i32;
+            let stream = $suite.bench.stream();
             // SAFETY: the inputs have this length, and the rest are as large as CUB needs.
             unsafe {
                 peer!($suite.peers, $name(scratch => u64, bytes => *mut usize, $($buffer.address() => u64,)* len => i32, stream => Stream))
@@ -70,10 +71,11 @@ where
         case: &str,
         compare: impl FnOnce(&Output) -> Result<()>,
     ) -> Result<()> {
-        let (bench, mut bytes) = (suite.bench, 0);
+        let bench = suite.bench;
+        let mut bytes = 0;
         (self.theirs)(0, &mut bytes)?;
-        let (mut ours, theirs) =
-            (bench.device.alloc(self.our_scratch)?, bench.device.alloc::<u8>(bytes)?);
+        let mut ours = bench.device.alloc(self.our_scratch)?;
+        let theirs = bench.device.alloc::<u8>(bytes)?;
         (self.ours)(&mut self.our_output, &mut ours)?;
         (self.theirs)(theirs.address(), &mut bytes)?;
         compare(&self.our_output)?;
@@ -92,7 +94,8 @@ where
 }
 
 fn sum(suite: &Suite<'_>, case: &str, len: usize) -> Result<()> {
-    let (input, total) = (suite.random_words(len, 1)?, suite.bench.device.zeroed(1)?);
+    let input = suite.random_words(len, 1)?;
+    let total = suite.bench.device.zeroed(1)?;
     let race = Race {
         bytes: 4 * len,
         our_scratch: scratch::sum(len),
@@ -106,7 +109,8 @@ fn sum(suite: &Suite<'_>, case: &str, len: usize) -> Result<()> {
 }
 
 fn sum_floats(suite: &Suite<'_>, case: &str, len: usize) -> Result<()> {
-    let (input, total) = (suite.floats(len, 0)?, suite.bench.device.zeroed::<f32>(1)?);
+    let input = suite.floats(len, 0)?;
+    let total = suite.bench.device.zeroed::<f32>(1)?;
     let race = Race {
         bytes: 4 * len,
         our_scratch: scratch::sum(len),
@@ -117,7 +121,8 @@ fn sum_floats(suite: &Suite<'_>, case: &str, len: usize) -> Result<()> {
         theirs: cub!(suite, cub_sum_f32(input, total; len)),
     };
     race.run(suite, case, |ours| {
-        let (ours, theirs) = (ours.to_vec()?[0], total.to_vec()?[0]);
+        let ours = ours.to_vec()?[0];
+        let theirs = total.to_vec()?[0];
         let typical = (len as f32).sqrt();
         ensure!(
             (ours - theirs).abs() < 1e-4 * typical,
@@ -128,7 +133,8 @@ fn sum_floats(suite: &Suite<'_>, case: &str, len: usize) -> Result<()> {
 }
 
 fn scan(suite: &Suite<'_>, case: &str, len: usize) -> Result<()> {
-    let (input, sums) = (suite.random_words(len, 1)?, suite.bench.device.zeroed(len)?);
+    let input = suite.random_words(len, 1)?;
+    let sums = suite.bench.device.zeroed(len)?;
     let race = Race {
         bytes: 8 * len,
         our_scratch: scratch::exclusive_scan(len),
@@ -143,7 +149,8 @@ fn scan(suite: &Suite<'_>, case: &str, len: usize) -> Result<()> {
 
 /// A radix sort by bytes reads the keys five times, and writes them four times.
 fn sort(suite: &Suite<'_>, case: &str, keys: &Buffer<u32>) -> Result<()> {
-    let (len, sorted) = (keys.len(), suite.bench.device.zeroed(keys.len())?);
+    let len = keys.len();
+    let sorted = suite.bench.device.zeroed(keys.len())?;
     let race = Race {
         bytes: 9 * 4 * len,
         our_scratch: scratch::sort(len),
@@ -157,10 +164,12 @@ fn sort(suite: &Suite<'_>, case: &str, keys: &Buffer<u32>) -> Result<()> {
 }
 
 fn sort_pairs(suite: &Suite<'_>, case: &str, len: usize) -> Result<()> {
-    let (keys, device) = (suite.random_words(len, 1)?, &suite.bench.device);
+    let keys = suite.random_words(len, 1)?;
+    let device = &suite.bench.device;
     // Equal keys must have different values, or a sort that is not stable would pass.
     let values = suite.ours.exclusive_scan(&keys)?;
-    let (sorted, moved) = (device.zeroed(len)?, device.zeroed(len)?);
+    let sorted = device.zeroed(len)?;
+    let moved = device.zeroed(len)?;
     let race = Race {
         bytes: (9 + 8) * 4 * len,
         our_scratch: scratch::sort_pairs(len),

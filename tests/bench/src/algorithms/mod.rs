@@ -25,7 +25,8 @@ struct Suite<'a> {
 impl Suite<'_> {
     /// Each word is the `and` of `draws` random ones.
     fn random_words(&self, len: usize, draws: u32) -> Result<Buffer<u32>> {
-        let (words, stream) = (self.bench.device.alloc(len)?, self.bench.stream());
+        let words = self.bench.device.alloc(len)?;
+        let stream = self.bench.stream();
         // SAFETY: the buffer has this length.
         unsafe {
             peer!(self.peers, random_words(words.address() => u64, len as u32 => u32, draws => u32, stream => Stream))
@@ -35,7 +36,8 @@ impl Suite<'_> {
 
     /// Normal values, or if `ascending_run` is not 0, runs of that length that count up.
     fn floats(&self, len: usize, ascending_run: usize) -> Result<Buffer<f32>> {
-        let (items, stream) = (self.bench.device.alloc(len)?, self.bench.stream());
+        let items = self.bench.device.alloc(len)?;
+        let stream = self.bench.stream();
         let run = ascending_run as u32;
         // SAFETY: the buffer has this length.
         unsafe {
@@ -45,9 +47,11 @@ impl Suite<'_> {
     }
 
     fn compare(&self, case: &str, ours: &Buffer<u32>, theirs: &Buffer<u32>) -> Result<()> {
-        let (count, len) =
-            (self.bench.device.zeroed::<u32>(1)?, ours.len().min(theirs.len()) as u32);
-        let (a, b, stream) = (ours.address(), theirs.address(), self.bench.stream());
+        let count = self.bench.device.zeroed::<u32>(1)?;
+        let len = ours.len().min(theirs.len()) as u32;
+        let a = ours.address();
+        let b = theirs.address();
+        let stream = self.bench.stream();
         // SAFETY: both buffers have this length.
         unsafe {
             peer!(self.peers, differences(a => u64, b => u64, len => u32, count.address() => u64, stream => Stream))

@@ -45,7 +45,8 @@ fn check(
 }
 
 pub fn run(suite: &Suite<'_>) -> Result<()> {
-    let (bench, device) = (suite.bench, &suite.bench.device);
+    let bench = suite.bench;
+    let device = &suite.bench.device;
     let wanted = |input| Vec::from_iter(KS.into_iter().filter(|&k| bench.wants(&name(input, k))));
     let inputs = Vec::from_iter(INPUTS.into_iter().filter(|&input| !wanted(input).is_empty()));
     let Some(mut torch) = (!inputs.is_empty()).then(PyTorch::find).flatten() else { return Ok(()) };
@@ -56,7 +57,8 @@ pub fn run(suite: &Suite<'_>) -> Result<()> {
             false => format!("x = torch.randn({rows}, {row_len})"),
         })?;
         for k in wanted(shape) {
-            let (case, mut best) = (name(shape, k), suite.ours.top_k(&input, row_len, k)?);
+            let case = name(shape, k);
+            let mut best = suite.ours.top_k(&input, row_len, k)?;
             check(&case, &input, row_len, k, &best)?;
             let mut scratch = device.alloc(scratch::top_k(rows, row_len, k))?;
             let (values, indices) = &mut best;

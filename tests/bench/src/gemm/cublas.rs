@@ -35,7 +35,8 @@ fn find() -> Result<Library> {
 impl Cublas {
     /// A handle that works on `stream`. Like the library, it stays until the process ends.
     pub fn new(stream: *mut c_void) -> Result<Self> {
-        let (library, mut handle) = (&*Box::leak(Box::new(find()?)), ptr::null_mut());
+        let library = &*Box::leak(Box::new(find()?));
+        let mut handle = ptr::null_mut();
         // SAFETY: these are the functions' signatures, and the stream outlives every use.
         unsafe {
             peer!(library, cublasCreate_v2(&raw mut handle => *mut *mut c_void))?;

@@ -43,7 +43,8 @@ fn compare(case: &str, k: usize, ours: &[Bf16], theirs: &[Bf16]) -> Result<()> {
     // Near 0 what counts is the error of the sum itself, which grows with its terms and their number.
     let slack = 0.01 * (k as f32 / 8192.0).max(1.0).powf(1.5);
     for index in (0..ours.len()).step_by(101) {
-        let (ours, theirs) = (ours[index].to_f32(), theirs[index].to_f32());
+        let ours = ours[index].to_f32();
+        let theirs = theirs[index].to_f32();
         ensure!(
             (ours - theirs).abs() <= theirs.abs() / 128.0 + slack,
             "in {case}, item {index} of C is {ours}, and cuBLAS has {theirs}"
@@ -58,7 +59,8 @@ pub fn run(bench: &Bench, ptx: &str) -> Result<()> {
     if cases.is_empty() {
         return Ok(());
     }
-    let (device, cublas) = (&bench.device, Cublas::new(bench.stream())?);
+    let device = &bench.device;
+    let cublas = Cublas::new(bench.stream())?;
     let mut rng = Rng::with_seed(8);
     let mut draw =
         || (-2.0 * (1.0 - rng.f32()).ln()).sqrt() * (std::f32::consts::TAU * rng.f32()).cos();
@@ -72,7 +74,8 @@ pub fn run(bench: &Bench, ptx: &str) -> Result<()> {
         }?;
         let (a, b) =
             (normal(device, m * k, &pool, &mut rng)?, normal(device, n * k, &pool, &mut rng)?);
-        let (mut ours, mut theirs) = (device.zeroed(m * n)?, device.zeroed(m * n)?);
+        let mut ours = device.zeroed(m * n)?;
+        let mut theirs = device.zeroed(m * n)?;
         gemm.multiply(&a, &b, &mut ours, shape)?;
         cublas.multiply(&a, &b, &mut theirs, shape)?;
         compare(&case, k, &ours.to_vec()?, &theirs.to_vec()?)?;

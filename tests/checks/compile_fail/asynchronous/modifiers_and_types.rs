@@ -14,10 +14,12 @@ pub fn wrong(
     sink: TensorMapMut<Floats>,
     target: Global<[u64; 2]>,
 ) {
-    let (tile, place) = (shared!(Floats), shared!(Mbarrier));
+    let tile = shared!(Floats);
+    let place = shared!(Mbarrier);
     // SAFETY: it never runs.
     unsafe {
-        let (barrier, raw_barrier) = (place.init(block, 1), place.as_ptr());
+        let barrier = place.init(block, 1);
+        let raw_barrier = place.as_ptr();
         let signal = barrier.arrive_expecting(tile);
         raw::mbarrier_arrive_scoped::<Acquire, Cta, _>(raw_barrier, 1); //~ StoreSemantics
         raw::mbarrier_arrive_scoped::<Release, Gpu, _>(raw_barrier, 1); //~ scope is `Cta` or `Cluster`
@@ -31,7 +33,8 @@ pub fn wrong(
         map.store([0, 0], tile); //~ no method named `store`
         sink.reduce([0, 0], tile, Min); //~ has no `ptxkit::raw::Min` for `f32`
 
-        let (halves, longs) = (shared!([F16; 8]), shared!([u64; 2]));
+        let halves = shared!([F16; 8]);
+        let longs = shared!([u64; 2]);
         let far = place.init_in_cluster(block, 1).peer(cluster, 1).signal();
         bulk::send_reduce(cluster.map(halves, 1), halves, Add, far); //~ into shared memory has no
         bulk::send_reduce(cluster.map(longs, 1), longs, Min, far); //~ into shared memory has no

@@ -9,7 +9,8 @@ enum Wrapped<'a> {
 
 #[kernel]
 pub fn wrong(block: Block<128>, odd: u32) {
-    let (cell, warp) = (Cell::new(0), block.warp());
+    let cell = Cell::new(0);
+    let warp = block.warp();
     block.broadcast(&cell).set(odd); //~ cannot pass to another thread
     block.once(|| Wrapped::Deep(Some([(0, &odd); 2]))); //~ cannot pass to another thread
     block.broadcast(|| cell.get()); //~ cannot pass to another thread

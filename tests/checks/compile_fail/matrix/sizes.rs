@@ -11,7 +11,8 @@ pub fn partial(block: Block<96>) {
 
 #[kernel]
 pub fn wrong(block: Block<128>) {
-    let (warp, tile) = (block.warp(), shared!(Tile<[[Bf16; 64]; 64], Swizzle128>));
+    let warp = block.warp();
+    let tile = shared!(Tile<[[Bf16; 64]; 64], Swizzle128>);
     let mut sums = block.warpgroup().resume(Accumulator::<f32, 16, 64>::zeroed());
     // SAFETY: it never runs.
     unsafe {

@@ -37,7 +37,8 @@ fn bfind_shiftamt(width: u32, is_signed: bool, value: u64) -> u32 {
 fn every_position_and_length(rig: &Rig) -> Result<()> {
     let mut rng = rig.rng();
     // A value and its complement give each bit both states, and so each field both signs.
-    let (base, field) = (rng.u64(..), rng.u64(..));
+    let base = rng.u64(..);
+    let field = rng.u64(..);
     let mut operands = vec![(base, field), (!base, !field)];
     operands.extend(rig.scaled(&[(0, u64::MAX), (u64::MAX, 0)][..], &[]));
 

@@ -57,7 +57,8 @@ fn every_policy(rig: &Rig) -> Result<()> {
     const PERSISTING: u64 = 0x14f0_0000_0000_0000;
     let mut rng = rig.rng();
     let from: Vec<u32> = (0..POLICIES * 256).map(|_| rng.u32(..)).collect();
-    let (mut to, mut made) = (rig.output(from.len())?, rig.output(1)?);
+    let mut to = rig.output(from.len())?;
+    let mut made = rig.output(1)?;
     let arguments = (0.5, PERSISTING, &mut rig.upload(&from)?, &mut to, &mut made);
     rig.launch(kernels::policies, Launch::blocks(1), arguments)?;
     same_items(&to.to_vec()?, from, |word| format!("policy {}", word / 256))?;

@@ -30,7 +30,8 @@ fn place(number: u32, shape: [u32; 3], is_explicit: bool) -> Place {
 }
 
 fn survey(thread: u32, size: u32, delay: u32) -> Survey {
-    let (first_block, own) = (thread / 64 / size * size, thread / 64 % size);
+    let first_block = thread / 64 / size * size;
+    let own = thread / 64 % size;
     let peer = |rank: u32| {
         let value = dawdle((first_block + rank) * 64 + 63 - thread % 64, delay * rank);
         if rank < size { Peer { owners: [rank; 3], values: [value; 3] } } else { Peer::default() }
@@ -46,7 +47,8 @@ fn registers(rig: &Rig) -> Result<()> {
     for shape in
         [None, Some([2, 1, 1]), Some([8, 1, 1]), Some([1, 4, 2]), Some([2, 2, 2]), Some([1, 2, 3])]
     {
-        let (launch, mut out) = (Launch::blocks(GRID), rig.output(192)?);
+        let launch = Launch::blocks(GRID);
+        let mut out = rig.output(192)?;
         rig.launch(
             kernels::cluster_places,
             shape.map_or(launch, |shape| launch.cluster(shape)),
@@ -82,7 +84,8 @@ fn shape_from_the_kernel(rig: &Rig) -> Result<()> {
 }
 
 fn every_barrier_form(rig: &Rig) -> Result<()> {
-    let (delay, mut out) = (rig.scaled(2000, 3), rig.output(8 * 64)?);
+    let delay = rig.scaled(2000, 3);
+    let mut out = rig.output(8 * 64)?;
     rig.launch(kernels::cluster_ring, Launch::blocks(8), (delay, &mut out))?;
     // After four steps a value is back where it began.
     same_per_thread(&out.to_vec()?, |thread| {

@@ -45,7 +45,8 @@ fn nanosleep(rig: &Rig) -> Result<Verdict> {
 fn elect(rig: &Rig) -> Result<()> {
     let masks = [words(rig, 29), vec![u32::MAX, 1, 1 << 31]].concat();
     // Each mask comes twice, since it must elect the same lane.
-    let (all, mut out) = (rig.upload(&masks.repeat(2))?, rig.zeroed(64 * 32)?);
+    let all = rig.upload(&masks.repeat(2))?;
+    let mut out = rig.zeroed(64 * 32)?;
     rig.launch(kernels::elections, Launch::blocks(64), (&all, &mut out))?;
     let out = out.to_vec()?;
     for (block, lanes) in out.chunks(32).enumerate() {
@@ -73,7 +74,8 @@ fn setmaxnreg(rig: &Rig) -> Result<()> {
 fn dependent_launch(rig: &Rig) -> Result<Verdict> {
     const LINKS: usize = 16;
     let mut model = words(rig, 4 * 64);
-    let (mut from, mut to) = (rig.upload(&model)?, rig.output(model.len())?);
+    let mut from = rig.upload(&model)?;
+    let mut to = rig.output(model.len())?;
     let mut times = rig.output::<[u64; 2]>(LINKS)?;
     let module = rig.module(kernels::chain_link().name())?;
     for link in 0..LINKS {

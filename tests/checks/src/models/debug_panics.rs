@@ -11,8 +11,11 @@ checks!(slice_index, buffer_index, formatted_by_many_threads, too_long);
 
 /// The last `threads` of the grid panic. `expected` gives the message of a thread.
 fn expect(rig: &Rig, way: u32, threads: u32, expected: impl Fn(u32) -> String) -> Result<()> {
-    let (blocks, input, mut out) = (threads.div_ceil(64) + 1, rig.zeroed(3)?, rig.zeroed(5)?);
-    let (launch, first) = (Launch::blocks(blocks), blocks * 64 - threads);
+    let blocks = threads.div_ceil(64) + 1;
+    let input = rig.zeroed(3)?;
+    let mut out = rig.zeroed(5)?;
+    let launch = Launch::blocks(blocks);
+    let first = blocks * 64 - threads;
     rig.launch(panics_in_a_way, launch, (way, blocks * 64, &input, &mut out))?;
     let outcome = rig.launch(panics_in_a_way, launch, (way, first, &input, &mut out));
     let Err(Error::Panic(panic)) = outcome else { bail!("this is not a panic: {outcome:?}") };

@@ -36,7 +36,8 @@ fn fill(rig: &Rig, bytes: &mut Bytes, value: u8) -> Result<()> {
 fn lost_lines(rig: &Rig, len: usize, ranges: &[Range<usize>]) -> Result<Vec<bool>> {
     let operands: Vec<[u32; 2]> =
         ranges.iter().map(|range| [range.start as u32, range.len() as u32]).collect();
-    let (operands, mut bytes) = (rig.upload(&operands)?, rig.device.alloc(len / 16)?);
+    let operands = rig.upload(&operands)?;
+    let mut bytes = rig.device.alloc(len / 16)?;
     // Several times the largest L2 cache.
     let mut ballast = rig.device.alloc(rig.scaled(512 << 20, 0) / 16)?;
     fill(rig, &mut bytes, OLD)?;
@@ -67,7 +68,8 @@ fn lost_lines(rig: &Rig, len: usize, ranges: &[Range<usize>]) -> Result<Vec<bool
 /// any other line changed. Each range has five lines of its own.
 fn discard_in_slots(rig: &Rig, ranges: &[Range<usize>]) -> Result<[usize; 2]> {
     const SLOT: usize = 5 * LINE;
-    let (mut lost_inside, mut inside) = (0, 0);
+    let mut lost_inside = 0;
+    let mut inside = 0;
     // A larger buffer would be written back in part before the discard.
     for ranges in ranges.chunks((1 << 20) / SLOT) {
         let placed = ranges

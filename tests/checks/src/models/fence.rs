@@ -122,7 +122,8 @@ fn count_outcomes(
     };
     let places: Vec<[u32; 2]> = (0..pairs).map(|pair| [cell(pair, 0), cell(pair, 1)]).collect();
     let places = rig.upload(&places)?;
-    let (mut cells, mut progress) = (rig.zeroed(64 * pairs)?, rig.zeroed(2 * pairs)?);
+    let mut cells = rig.zeroed(64 * pairs)?;
+    let mut progress = rig.zeroed(2 * pairs)?;
     let mut seen = rig.output(batches as usize * pairs)?;
 
     let order = ORDERINGS.len() as u32 - 1;
@@ -156,7 +157,8 @@ fn table(rig: &Rig, test: Test, rows: &[Row], in_clusters: bool) -> Result<Verdi
         "{:<22}{:>10}{:>10}{:>10}{:>10}  weak outcome",
         "loads that saw a store", "neither", "second", "first", "both"
     );
-    let (mut broken, mut control) = (Vec::new(), Vec::new());
+    let mut broken = Vec::new();
+    let mut control = Vec::new();
     for &(name, guard, strength) in rows {
         let mut counts = [0; 4];
         for layout in ON_A_CARD {
@@ -165,7 +167,8 @@ fn table(rig: &Rig, test: Test, rows: &[Row], in_clusters: bool) -> Result<Verdi
             control.extend((guard == Guard::NONE).then_some(more[test.weak()]));
         }
         let [neither, second, first, both] = counts;
-        let (weak, is_forbidden) = (counts[test.weak()], test.is_forbidden_by(strength));
+        let weak = counts[test.weak()];
+        let is_forbidden = test.is_forbidden_by(strength);
         let rule = if is_forbidden { "forbidden" } else { "allowed" };
         write!(
             text,
@@ -224,7 +227,9 @@ fn ordinary_data_is_handed_over(rig: &Rig) -> Result<()> {
     // No outcome shows `membar.cta`; this only runs it.
     rig.launch(membars, Launch::blocks(1).block(1), ())?;
     for with_fences in [true, false] {
-        let (mut data, mut flags, mut out) = (rig.output(32)?, rig.zeroed(32)?, rig.output(32)?);
+        let mut data = rig.output(32)?;
+        let mut flags = rig.zeroed(32)?;
+        let mut out = rig.output(32)?;
         rig.launch(hand_over, Launch::blocks(2), (with_fences, &mut data, &mut flags, &mut out))?;
         same_per_thread(&out.to_vec()?, |thread| dawdle(thread, 100))?;
     }

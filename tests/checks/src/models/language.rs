@@ -30,7 +30,8 @@ fn operand(rng: &mut Rng) -> u128 {
     let power = 1_u128 << rng.choice([0, 7, 8, 15, 16, 24, 31, 32, 53, 63, 64, 127]).unwrap_or(0);
     let float =
         rng.choice([0.0, f64::INFINITY, f64::NAN, 1e-40, 5e-324, 0.5, power as f64]).unwrap_or(0.0);
-    let (float, nudge) = (if rng.bool() { float } else { -float }, rng.i128(-1..=1));
+    let float = if rng.bool() { float } else { -float };
+    let nudge = rng.i128(-1..=1);
     match rng.u8(..8) {
         0 => power.wrapping_add_signed(nudge),
         1 => power.wrapping_neg().wrapping_add_signed(nudge),
@@ -97,7 +98,8 @@ fn calls(rig: &Rig) -> Result<()> {
 }
 
 fn deep_recursion(rig: &Rig) -> Result<()> {
-    let (depth, mut out) = (150, rig.output(64)?);
+    let depth = 150;
+    let mut out = rig.output(64)?;
     rig.device.reserve_stack(20 << 10)?;
     rig.launch(kernels::calls::recurses, Launch::blocks(2), (depth, &mut out))?;
     let expected = (0..64).map(|seed| kernels::calls::descend(seed, depth));
@@ -119,7 +121,8 @@ fn updates_keep_their_ordering(rig: &Rig) -> Result<()> {
         rig.launch(atomics::hand_over_by_update, Launch::blocks(2), (round, &mut data))?;
         ensure!(data.to_vec()? == [42], "round {round} gives {:?}", data.to_vec()?);
     }
-    let (blocks, mut count) = (rig.scaled(2000, 6), rig.zeroed(1)?);
+    let blocks = rig.scaled(2000, 6);
+    let mut count = rig.zeroed(1)?;
     rig.launch(atomics::count_under_a_lock, Launch::blocks(blocks), (&mut count,))?;
     ensure!(count.to_vec()? == [blocks], "{blocks} blocks count to {:?}", count.to_vec()?);
     Ok(())
@@ -145,17 +148,19 @@ fn lock_within_a_warp(rig: &Rig) -> Result<()> {
 }
 
 fn narrow_atomics(rig: &Rig) -> Result<()> {
-    let (blocks, mut out) = (rig.scaled(100, 2), rig.output(1)?);
+    let blocks = rig.scaled(100, 2);
+    let mut out = rig.output(1)?;
     for is_last in [false, true] {
         rig.launch(atomics::update_neighbours, Launch::blocks(blocks), (is_last, &mut out))?;
     }
-    let (threads, mut bytes) = (u64::from(blocks) * 32, [0_u8; 3]);
+    let threads = u64::from(blocks) * 32;
+    let mut bytes = [0_u8; 3];
     for index in 0..threads as usize {
         bytes[index % 3] = bytes[index % 3].wrapping_add(index as u8 % 3 + 1);
     }
     let [a, b, c] = bytes.map(u64::from);
-    let (found, expected) =
-        (out.to_vec()?[0], [a, b, c, (threads - 1).wrapping_neg(), threads << 33]);
+    let found = out.to_vec()?[0];
+    let expected = [a, b, c, (threads - 1).wrapping_neg(), threads << 33];
     ensure!(found == expected, "they hold {found:?}, and should hold {expected:?}");
     Ok(())
 }
@@ -185,7 +190,8 @@ fn aligned_calls_stay_whole(rig: &Rig) -> Result<()> {
 }
 
 fn unusual_parameters(rig: &Rig) -> Result<()> {
-    let (table, mut out) = (std::array::from_fn(|index| index as u32), rig.output(32)?);
+    let table = std::array::from_fn(|index| index as u32);
+    let mut out = rig.output(32)?;
     rig.launch(resources::large_argument, Launch::blocks(1), (table, &mut out))?;
     ensure!(out.to_vec()?.into_iter().eq((63..2048).step_by(64)), "it gives {:?}", out.to_vec()?);
     let mut out = rig.output(1)?;

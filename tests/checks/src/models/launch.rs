@@ -30,8 +30,11 @@ fn failure<T>(outcome: Result<T, Error>) -> Result<Error> {
 }
 
 fn arguments_of_every_layout(rig: &Rig) -> Result<()> {
-    let (aligned, wide) = (OverAligned { word: 0xdead_beef, byte: 9 }, u128::MAX / 251);
-    let (halves, double, slice) = ([-1, 2, i16::MIN], -0.1, rig.upload(&[1, 20, 300, 4000])?);
+    let aligned = OverAligned { word: 0xdead_beef, byte: 9 };
+    let wide = u128::MAX / 251;
+    let halves = [-1, 2, i16::MIN];
+    let double = -0.1;
+    let slice = rig.upload(&[1, 20, 300, 4000])?;
     let mut out = rig.output(1)?;
     let arguments = (200, aligned, wide, true, Empty, halves, slice.slice(1..), double, &mut out);
     rig.launch(kernels::echo, Launch::blocks(1), arguments)?;

@@ -47,7 +47,8 @@ fn dynamic_shared(rig: &Rig) -> Result<()> {
     for bytes in [0, 7, 8, 1001, 96 * 1024] {
         let input: Vec<u64> =
             (0..u64::from(bytes / 8)).map(|index| index * 0x1_0000_0003).collect();
-        let (mut out, mut facts) = (rig.output(input.len())?, rig.output(1)?);
+        let mut out = rig.output(input.len())?;
+        let mut facts = rig.output(1)?;
         let launch = Launch::blocks(1).dynamic_shared(bytes);
         rig.launch(
             kernels::reverse_in_dynamic_shared,
@@ -71,7 +72,8 @@ fn address_spaces(rig: &Rig) -> Result<()> {
 }
 
 fn loads_and_stores(rig: &Rig) -> Result<()> {
-    let (mut cells, mut out) = (rig.output(32)?, rig.output(32)?);
+    let mut cells = rig.output(32)?;
+    let mut out = rig.output(32)?;
     rig.launch(kernels::load_store_forms, Launch::blocks(1), (&mut cells, &mut out))?;
     // For each of four widths: one ordinary update, and two for each scope.
     let updates = 4 * (1 + 2 * if rig.has("90") { 4 } else { 3 });

@@ -12,8 +12,8 @@ use crate::inputs::{dawdle, has, lane_masks, lanes_where};
 checks![in_every_kind_of_group, active_lanes, warp_barrier];
 
 fn poll(members: u32, votes: u32, lane: u32) -> [u32; 9] {
-    let (ayes, rank) =
-        (members & votes, (0..lane).filter(|&lower| has(members, lower)).count() as u32);
+    let ayes = members & votes;
+    let rank = (0..lane).filter(|&lower| has(members, lower)).count() as u32;
     let [is_leader, all, any] = [rank == 0, ayes == members, ayes != 0].map(u32::from);
     let filtered = if has(votes, lane) { ayes } else { 0 };
     [members, members.count_ones(), rank, is_leader, ayes, all, any, all | (1 - any), filtered]
@@ -66,7 +66,8 @@ fn active_lanes(rig: &Rig) -> Result<()> {
 }
 
 fn warp_barrier(rig: &Rig) -> Result<()> {
-    let (delay, mut out) = (rig.scaled(5000, 10), rig.output(64)?);
+    let delay = rig.scaled(5000, 10);
+    let mut out = rig.output(64)?;
     rig.launch(kernels::swap_after_warp_sync, Launch::blocks(1), (delay, &mut out))?;
     same_per_thread(&out.to_vec()?, |thread| dawdle(thread ^ 1, delay * ((thread ^ 1) % 2)))
 }

@@ -50,7 +50,8 @@ fn the_last_block_adds_the_shares() {
 
 fn updates_of_every_width() {
     let input = noise(2 * 48, 50_000);
-    let (sum, greatest) = (input.iter().sum::<u32>(), *input.iter().max().unwrap());
+    let sum = input.iter().sum::<u32>();
+    let greatest = *input.iter().max().unwrap();
     let expected: [u64; 6] = [
         (sum % 256).into(),
         input.iter().fold(0, |odd, value| odd ^ value).into(),

@@ -22,7 +22,8 @@ fn reductions() {
 fn scans() {
     for (name, width) in [("scan_32", 32), ("scan_32_wide", 32), ("scan_20", 20)] {
         let input = noise(width, 1000);
-        let (before, total) = (exclusive_sums(&input), input.iter().sum());
+        let before = exclusive_sums(&input);
+        let total = input.iter().sum();
         SOURCE.kernel(name, 1, 32).gives(&input, &rows(width, |lane| [before[lane], total]));
     }
 }

@@ -22,7 +22,8 @@ fn check_groups<Key: PartialEq>(name: &str, settings: Settings, key: impl Fn(usi
         let is_peer = |&other: &usize| key(other, input[other]) == key(thread, input[thread]);
         let values: Vec<u32> = (0..THREADS).filter(is_peer).map(|peer| input[peer]).collect();
         let rank = (0..thread).filter(is_peer).count();
-        let (sum, before) = (values.iter().sum(), values[..rank].iter().sum());
+        let sum = values.iter().sum();
+        let before = values[..rank].iter().sum();
         [rank as u32, values.len() as u32, sum, *values.iter().max().unwrap(), before, values[0]]
     });
     SOURCE.kernel(name, 2, THREADS as u32 / 2).settings(settings).gives(&input, &expected);
@@ -59,7 +60,8 @@ fn coalesced_threads_share_an_atomic() {
 fn a_cluster_shares_memory() {
     let input = noise(8 * 64, 1000);
     let expected = rows(input.len(), |thread| {
-        let (cluster, rank) = (&input[thread / 256 * 256..][..256], thread % 256);
+        let cluster = &input[thread / 256 * 256..][..256];
+        let rank = thread % 256;
         [cluster[(rank + 64) % 256], cluster.iter().sum(), rank as u32]
     });
     SOURCE.kernel("pass_around_cluster", 8, 64).gives(&input, &expected);

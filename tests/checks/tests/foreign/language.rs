@@ -86,7 +86,8 @@ fn initialised_variables_and_generic_pointers() {
     let input: Vec<i32> = noise(32, 1000).into_iter().map(u32::cast_signed).collect();
     let expected = rows(32, |lane| {
         let index = input[lane] as usize % 4;
-        let (prime, power) = ([2, 3, 5, -7][index], [1000, 100, 10, 1][index]);
+        let prime = [2, 3, 5, -7][index];
+        let power = [1000, 100, 10, 1][index];
         [prime, b"enwh"[index].into(), power, input[31 - lane], index as i32 * input[lane]]
     });
     both_builds("read_every_space", 32).for_each(|kernel| kernel.gives(&input, &expected));

@@ -27,7 +27,8 @@ fn assert_close<T: Copy + Into<f64>>(outputs: &[Vec<T>], expected: &[f64], toler
 fn the_maths_library_is_within_a_few_units_in_the_last_place() {
     let wide = ARGUMENTS.map(f64::from);
     let expected = rows(8, |thread| {
-        let (x, small) = (wide[thread], wide[thread] % 10.0);
+        let x = wide[thread];
+        let small = wide[thread] % 10.0;
         [
             x.sin(),
             x.cos(),

@@ -12,7 +12,8 @@ static SOURCE: Source = Source::optimised("shuffle");
 
 /// The lane that each mode reads with an operand of 2, if it is in the reader's segment.
 fn sources(lane: usize, width: usize) -> [Option<usize>; 4] {
-    let (start, rank) = (lane / width * width, lane % width);
+    let start = lane / width * width;
+    let rank = lane % width;
     let down = Some(rank + 2).filter(|&rank| rank < width);
     [Some(2), rank.checked_sub(2), down, Some(rank ^ 2)].map(|rank| Some(start + rank?))
 }

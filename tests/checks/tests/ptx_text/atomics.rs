@@ -32,8 +32,8 @@ fn every_update_has_the_ordering_scope_space_and_operation_asked_for() {
             .iter()
             .flat_map(|scope| forms.iter().map(move |form| (scope, form)))
         {
-            let (opcode, expected) =
-                (found.next().unwrap(), format!("{form}.{scope}.{space}.{operation}."));
+            let opcode = found.next().unwrap();
+            let expected = format!("{form}.{scope}.{space}.{operation}.");
             assert!(opcode.starts_with(&expected), "{name} has {opcode} for {expected}");
         }
         assert_eq!(found.next(), None, "{name}");

@@ -38,7 +38,8 @@ fn a_barrier_is_not_copied_for_a_drop_flag() {
 
 #[test]
 fn loads_do_not_cross_a_barrier() {
-    let (load, barrier) = ("ld.shared.b32", "barrier.sync");
+    let load = "ld.shared.b32";
+    let barrier = "barrier.sync";
     assert_eq!(
         found("reload_after_barrier", &["ld.shared", "barrier."]),
         [barrier, load, barrier, barrier, load, barrier]

@@ -28,7 +28,8 @@ fn each_ordering_and_scope_gives_its_own_instruction() {
             ] {
                 assert_eq!(of(order), [expected], "{arch} {order} {scope}");
             }
-            let (mut found, mut expected) = (of("run_time"), vec![acq_rel, sc]);
+            let mut found = of("run_time");
+            let mut expected = vec![acq_rel, sc];
             found.sort_unstable();
             found.dedup();
             expected.dedup();

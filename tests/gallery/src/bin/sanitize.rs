@@ -36,7 +36,8 @@ fn bundle(folder: &Path) -> Result<()> {
     fs::write(folder.join(PTX), ptxkit_gallery::build()?)?;
     let kinds = cases().map(|case| Ok(Marks::of(case)?.kind + "\n"));
     fs::write(folder.join(KINDS), kinds.collect::<Result<String>>()?)?;
-    let (program, copy) = (env::current_exe()?, folder.join("sanitize"));
+    let program = env::current_exe()?;
+    let copy = folder.join("sanitize");
     ensure!(copy.canonicalize().ok() != Some(program.clone()), "choose another folder");
     fs::copy(program, copy)?;
     Ok(())
@@ -69,7 +70,8 @@ fn work(folder: &Path, names: &[String]) -> Result<()> {
 
 /// Starts workers until each of `kernels` has run, and gives all that they printed.
 fn supervise(folder: &Path, tool: Option<&str>, mut kernels: &[String]) -> Result<String> {
-    let (program, mut logs) = (env::current_exe()?, String::new());
+    let program = env::current_exe()?;
+    let mut logs = String::new();
     while !kernels.is_empty() {
         let mut command =
             Command::new(tool.map_or(program.as_path(), |_| "compute-sanitizer".as_ref()));
@@ -117,7 +119,8 @@ fn run(folder: &Path) -> Result<()> {
 
 fn table(folder: &Path) -> Result<bool> {
     let read = |path: PathBuf| fs::read_to_string(&path).with_context(|| format!("no {path:?}"));
-    let (kinds, mut results) = (read(folder.join(KINDS))?, Results::default());
+    let kinds = read(folder.join(KINDS))?;
+    let mut results = Results::default();
     for tool in tools() {
         results.read(tool, &read(log_path(folder, tool))?);
     }

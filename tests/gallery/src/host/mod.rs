@@ -53,7 +53,9 @@ impl Kernel {
     /// # Safety
     /// On a card a faulty kernel may do anything, so the process must use that card for nothing else.
     pub unsafe fn run(self, module: &Module) -> Result<Vec<u32>, Error> {
-        let (device, name, plan) = (module.device(), self.name(), self.case.plan);
+        let device = module.device();
+        let name = self.name();
+        let plan = self.case.plan;
         let words = plan.words as usize;
         let mut buffers: Vec<Buffer<u32>> =
             vec![if plan.is_zeroed { device.zeroed(words)? } else { device.alloc(words)? }];

@@ -74,7 +74,8 @@ impl Results {
             let kernel = Kernel { case, is_fixed: false };
             let silence = if case.plan.may_hang { "not run" } else { "nothing" };
             let reporters = self.reporters(kernel).unwrap_or_else(|| silence.to_owned());
-            let (name, outcome) = (case.name, self.outcome(kernel));
+            let name = case.name;
+            let outcome = self.outcome(kernel);
             let _ = writeln!(table, "| `{name}` | {kind} | {outcome} | {reporters} |");
         }
         table

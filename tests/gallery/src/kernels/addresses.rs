@@ -17,7 +17,9 @@ case!(stencil_reads_past_its_tile, gives(32, |index| (index + 1) % 32 + 31 - ind
 /// The last thread's neighbour lies in the next shared variable.
 #[kernel(instances(<false>, <true>))]
 pub fn stencil_reads_past_its_tile<const FIXED: bool>(block: Block<32>, out: Global<[u32]>) {
-    let (tile, other, lane) = (shared!([u32; 32]), shared!([u32; 32]), block.rank());
+    let tile = shared!([u32; 32]);
+    let other = shared!([u32; 32]);
+    let lane = block.rank();
     unsafe { tile.at(lane).write(lane) };
     unsafe { other.at(lane).write(31 - lane) };
     block.sync();
@@ -30,7 +32,8 @@ case!(dynamic_shared_counted_in_items, gives(64, |index| u32::from(index < 16)).
 /// The launch gives 64 bytes, and the kernel takes them for 64 words.
 #[kernel(instances(<false>, <true>))]
 pub fn dynamic_shared_counted_in_items<const FIXED: bool>(block: Block<64>, out: Global<[u32]>) {
-    let (words, rank) = (block.dynamic_shared::<u32>(), block.rank() as usize);
+    let words = block.dynamic_shared::<u32>();
+    let rank = block.rank() as usize;
     if !FIXED || rank < words.len() {
         unsafe { words.get_unchecked(rank).write(1) }; //~ out-of-bounds
         unsafe { out.at(rank).write(words.get_unchecked(rank).read()) };
@@ -41,7 +44,8 @@ case!(shared_offset_as_a_pointer, gives(32, |lane| lane));
 /// A shared address is an offset, and needs converting to become a Rust pointer.
 #[kernel(instances(<false>, <true>))]
 pub fn shared_offset_as_a_pointer<const FIXED: bool>(block: Block<32>, out: Global<[u32]>) {
-    let (slot, lane) = (shared!([u32; 32]).at(block.rank()), block.rank());
+    let slot = shared!([u32; 32]).at(block.rank());
+    let lane = block.rank();
     let offset = slot.as_ptr().addr() as usize;
     let pointer = if FIXED { slot.as_ptr().to_generic() } else { offset as *mut u32 };
     unsafe { pointer.write(lane) }; //~ out-of-bounds

@@ -52,7 +52,8 @@ pub fn barrier_before_the_copy_wait<const FIXED: bool>(
     out: Global<[u32]>,
     zeros: &[u32],
 ) {
-    let (tile, rank) = (shared!([u32; 64]), block.rank());
+    let tile = shared!([u32; 64]);
+    let rank = block.rank();
     unsafe { copy::start(tile.at(rank), &zeros[rank as usize]) }; //~ in-flight
     block.sync();
     copy::wait_all();

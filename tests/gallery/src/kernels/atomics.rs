@@ -74,7 +74,8 @@ pub fn unlock_without_release<const FIXED: bool>(
     out: Global<[u32]>,
     flags: Global<[Atomic<u32, Gpu>]>,
 ) {
-    let (sum, lock) = (out.at(0), flags.at(0));
+    let sum = out.at(0);
+    let lock = flags.at(0);
     wait_until(|| lock.swap(1, Acquire) == 0);
     unsafe { sum.write(sum.read() + 1) }; //~ data-race
     if FIXED { lock.store(0, Release) } else { lock.store(0, Relaxed) }

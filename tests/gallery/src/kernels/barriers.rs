@@ -8,7 +8,8 @@ case!(aligned_barrier_in_both_arms, gives(64, |index| u32::from(index < 40)).may
 /// such copies by itself.
 #[kernel(instances(<false>, <true>))]
 pub fn aligned_barrier_in_both_arms<const FIXED: bool>(block: Block<64>, out: Global<[u32]>) {
-    let (tile, rank) = (shared!([u32; 40]), block.rank());
+    let tile = shared!([u32; 40]);
+    let rank = block.rank();
     if let Some(slot) = tile.get(rank) {
         unsafe { slot.write(1) };
         match FIXED {
@@ -30,7 +31,8 @@ case!(counts_disagree, gives(96, |index| index).may_hang());
 #[kernel(instances(<false>, <true>))]
 pub fn counts_disagree<const FIXED: bool>(block: Block<96>, out: Global<[u32]>) {
     if block.warp_index() == 0 {
-        let (pair, all) = (block.barrier::<1, 64>(), block.barrier::<1, 96>());
+        let pair = block.barrier::<1, 64>();
+        let all = block.barrier::<1, 96>();
         if FIXED { pair.arrive() } else { all.arrive() } //~ barrier-mismatch
     } else if block.warp_index() == 1 {
         block.barrier::<1, 64>().sync(); //~ barrier-mismatch
@@ -51,7 +53,8 @@ case!(barriers_in_opposite_orders, gives(64, |index| index).may_hang());
 /// Each warp waits at the barrier that the other comes to second.
 #[kernel(instances(<false>, <true>))]
 pub fn barriers_in_opposite_orders<const FIXED: bool>(block: Block<64>, out: Global<[u32]>) {
-    let (full, empty) = (block.barrier::<1, 64>(), block.barrier::<2, 64>());
+    let full = block.barrier::<1, 64>();
+    let empty = block.barrier::<2, 64>();
     if FIXED || block.warp_index() == 0 {
         full.sync(); //~ deadlock
         empty.sync();

@@ -30,7 +30,8 @@ pub fn peer_may_not_have_started<const FIXED: bool>(
     cluster: Cluster<2>,
     out: Global<[u32]>,
 ) {
-    let (word, rank) = (shared!(u32), cluster.rank());
+    let word = shared!(u32);
+    let rank = cluster.rank();
     if FIXED {
         cluster.sync();
     }
@@ -47,7 +48,8 @@ pub fn relaxed_arrival<const FIXED: bool>(
     cluster: Cluster<2>,
     out: Global<[u32]>,
 ) {
-    let (word, rank) = (shared!(u32), cluster.rank());
+    let word = shared!(u32);
+    let rank = cluster.rank();
     unsafe { word.write(rank) }; //~ data-race
     if FIXED {
         cluster.arrive(Release).wait()
@@ -67,7 +69,8 @@ pub fn block_barrier_between_blocks<const FIXED: bool>(
     cluster: Cluster<2>,
     out: Global<[u32]>,
 ) {
-    let (word, rank) = (shared!(u32), cluster.rank());
+    let word = shared!(u32);
+    let rank = cluster.rank();
     cluster.sync();
     unsafe { cluster.map(word, rank ^ 1).write(rank) }; //~ data-race
     if FIXED {

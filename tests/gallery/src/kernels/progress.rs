@@ -48,7 +48,9 @@ pub fn loop_steps_over_its_end<const FIXED: bool>(
     _block: Block<1>,
     out: Global<[Atomic<u32, Gpu>]>,
 ) {
-    let (counter, end, mut at) = (out.at(0), out.len() as u32 + 100, 0);
+    let counter = out.at(0);
+    let end = out.len() as u32 + 100;
+    let mut at = 0;
     while if FIXED { at < end } else { at != end } {
         at += 2;
         counter.store(at, Relaxed); //~ step-limit

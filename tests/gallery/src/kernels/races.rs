@@ -6,7 +6,8 @@ case!(missing_barrier, gives(64, |index| 63 - index));
 /// Threads read each other's slots with no barrier after the writes.
 #[kernel(instances(<false>, <true>))]
 pub fn missing_barrier<const FIXED: bool>(block: Block<64>, out: Global<[u32]>) {
-    let (tile, rank) = (shared!([u32; 64]), block.rank());
+    let tile = shared!([u32; 64]);
+    let rank = block.rank();
     unsafe { tile.at(rank).write(rank) }; //~ data-race
     if FIXED {
         block.sync();
@@ -19,7 +20,9 @@ case!(tile_refilled_too_soon, gives(64, |index| (63 - index) * 6));
 /// The next round overwrites the tile while slower threads still read it.
 #[kernel(instances(<false>, <true>))]
 pub fn tile_refilled_too_soon<const FIXED: bool>(block: Block<64>, out: Global<[u32]>) {
-    let (tile, rank, mut sum) = (shared!([u32; 64]), block.rank(), 0);
+    let tile = shared!([u32; 64]);
+    let rank = block.rank();
+    let mut sum = 0;
     for round in 1..4 {
         unsafe { tile.at(rank).write(rank * round) }; //~ data-race
         block.sync();
@@ -35,7 +38,9 @@ case!(lockstep_reduction, gives(1, |_| (0..32).sum()));
 /// A sum within one warp counts on its lanes running in lockstep.
 #[kernel(instances(<false>, <true>))]
 pub fn lockstep_reduction<const FIXED: bool>(block: Block<32>, out: Global<[u32]>) {
-    let (tile, lane, mut sum) = (shared!([u32; 32]), block.rank(), block.rank());
+    let tile = shared!([u32; 32]);
+    let lane = block.rank();
+    let mut sum = block.rank();
     for distance in [16, 8, 4, 2, 1] {
         unsafe { tile.at(lane).write(sum) }; //~ data-race
         block.warp().sync();
@@ -53,7 +58,8 @@ case!(warp_barrier_between_warps, gives(64, |index| index ^ 32));
 /// A warp's barrier says nothing about the other warp.
 #[kernel(instances(<false>, <true>))]
 pub fn warp_barrier_between_warps<const FIXED: bool>(block: Block<64>, out: Global<[u32]>) {
-    let (tile, rank) = (shared!([u32; 64]), block.rank());
+    let tile = shared!([u32; 64]);
+    let rank = block.rank();
     unsafe { tile.at(rank).write(rank) }; //~ data-race
     if FIXED {
         block.sync()
@@ -68,7 +74,8 @@ case!(vote_as_barrier, gives(32, |index| index ^ 1));
 /// A vote waits for the lanes, but orders no memory.
 #[kernel(instances(<false>, <true>))]
 pub fn vote_as_barrier<const FIXED: bool>(block: Block<32>, out: Global<[u32]>) {
-    let (tile, lane) = (shared!([u32; 32]), block.rank());
+    let tile = shared!([u32; 32]);
+    let lane = block.rank();
     unsafe { tile.at(lane).write(lane) }; //~ data-race
     if FIXED {
         block.warp().sync();
@@ -83,7 +90,8 @@ case!(write_after_arrive, gives(32, |index| index * 3));
 /// The producer arrives first, and writes afterwards.
 #[kernel(instances(<false>, <true>))]
 pub fn write_after_arrive<const FIXED: bool>(block: Block<64>, out: Global<[u32]>) {
-    let (slot, filled) = (shared!([u32; 32]).at(lane::id()), block.barrier::<1, 64>());
+    let slot = shared!([u32; 32]).at(lane::id());
+    let filled = block.barrier::<1, 64>();
     if block.warp_index() == 0 {
         if !FIXED {
             filled.arrive();

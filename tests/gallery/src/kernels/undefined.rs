@@ -8,7 +8,8 @@ case!(accumulator_never_cleared, gives(32, |lane| lane));
 /// Shared memory does not start as zeros.
 #[kernel(instances(<false>, <true>))]
 pub fn accumulator_never_cleared<const FIXED: bool>(block: Block<32>, out: Global<[u32]>) {
-    let (sum, lane) = (shared!([u32; 32]).at(block.rank()), block.rank());
+    let sum = shared!([u32; 32]).at(block.rank());
+    let lane = block.rank();
     if FIXED {
         unsafe { sum.write(0) };
     }
@@ -20,7 +21,8 @@ case!(output_never_cleared, gives(32, |lane| lane).not_zeroed());
 /// Nor does a new buffer.
 #[kernel(instances(<false>, <true>))]
 pub fn output_never_cleared<const FIXED: bool>(block: Block<32>, out: Global<[u32]>) {
-    let (sum, lane) = (out.at(block.rank()), block.rank());
+    let sum = out.at(block.rank());
+    let lane = block.rank();
     let before = if FIXED { 0 } else { unsafe { sum.read() } }; //~ undefined-value
     unsafe { sum.write(before + lane) };
 }
@@ -29,7 +31,8 @@ case!(maximum_over_absent_lanes, gives(1, |_| -1_i32 as u32));
 /// The warp has 20 lanes, and the shuffle reads from all 32.
 #[kernel(instances(<false>, <true>))]
 pub fn maximum_over_absent_lanes<const FIXED: bool>(block: Block<20>, out: Global<[u32]>) {
-    let (lane, members) = (block.rank(), block.lanes().members().bits());
+    let lane = block.rank();
+    let members = block.lanes().members().bits();
     let mut greatest = lane as i32 - 20;
     for distance in [16, 8, 4, 2, 1] {
         let value = greatest as u32;
@@ -47,7 +50,9 @@ case!(partial_warp_left_out, gives(1, |_| (1..=48).sum()));
 /// Only lane 31 writes a warp's sum, and the last warp of 48 threads has no such lane.
 #[kernel(instances(<false>, <true>))]
 pub fn partial_warp_left_out<const FIXED: bool>(block: Block<48>, out: Global<[u32]>) {
-    let (sums, lanes, mut sum) = (shared!([u32; 2]), block.lanes(), block.rank() + 1);
+    let sums = shared!([u32; 2]);
+    let lanes = block.lanes();
+    let mut sum = block.rank() + 1;
     for distance in [1, 2, 4, 8, 16] {
         sum += lanes.checked_shuffle_up(sum, distance).unwrap_or(0);
     }
@@ -65,7 +70,8 @@ case!(index_from_an_unwritten_slot, gives(32, |lane| u32::from(lane < 16)));
 /// Half of a table is filled, and all of it is used as indices.
 #[kernel(instances(<false>, <true>))]
 pub fn index_from_an_unwritten_slot<const FIXED: bool>(block: Block<32>, out: Global<[u32]>) {
-    let (slot, lane) = (shared!([u32; 32]).at(block.rank()), block.rank());
+    let slot = shared!([u32; 32]).at(block.rank());
+    let lane = block.rank();
     if lane < 16 {
         unsafe { slot.write(15 - lane) };
     }

@@ -22,15 +22,19 @@ pub fn every_bulk_copy(
     input: Global<[[Run; 7]; 2]>,
     out: Global<[[Run; 7]; 2]>,
 ) {
-    let (slots, staged) = (shared!(Tile<[Run; 7]>).array(), shared!(Tile<Run>).array());
-    let (rank, policy) = (cluster.rank(), Policy::uniform(EvictLast));
-    let (from, to) = (input.at(rank), out.at(rank));
+    let slots = shared!(Tile<[Run; 7]>).array();
+    let staged = shared!(Tile<Run>).array();
+    let rank = cluster.rank();
+    let policy = Policy::uniform(EvictLast);
+    let from = input.at(rank);
+    let to = out.at(rank);
     // SAFETY: each slot gets one copy, which the barrier expects. The staged run is fenced, and the
     // last barrier keeps it there for the other block.
     unsafe {
         let mut barrier = shared!(Mbarrier).init_in_cluster(block, 1);
         if block.warp().elect() {
-            let (own, peer) = (barrier.arrive_expecting(slots), barrier.peer(cluster, rank ^ 1));
+            let own = barrier.arrive_expecting(slots);
+            let peer = barrier.peer(cluster, rank ^ 1);
             let theirs = cluster.map(slots, rank ^ 1);
             bulk::prefetch(from);
             bulk::Hinted(policy).prefetch(from);
@@ -74,15 +78,17 @@ pub fn every_remote_store(
     cluster: Cluster<2>,
     values: Global<[[[u32; 16]; 32]; 2]>,
 ) {
-    let (inbox, other) =
-        (shared!(Tile<[[u32; 16]; 32]>).array().at(block.rank()), cluster.rank() ^ 1);
+    let inbox = shared!(Tile<[[u32; 16]; 32]>).array().at(block.rank());
+    let other = cluster.rank() ^ 1;
     let mine = values.at(cluster.rank()).at(block.rank());
     // SAFETY: each lane arrives at both barriers, and expects what its namesake sends.
     unsafe {
         let mut barrier = shared!(Mbarrier).init_in_cluster(block, 64);
-        let (peer, to, v) = (barrier.peer(cluster, other), cluster.map(inbox, other), mine.read());
-        let (signal, pair) =
-            (peer.signal(), |at: usize| u64::from(v[at]) | u64::from(v[at + 1]) << 32);
+        let peer = barrier.peer(cluster, other);
+        let to = cluster.map(inbox, other);
+        let v = mine.read();
+        let signal = peer.signal();
+        let pair = |at: usize| u64::from(v[at]) | u64::from(v[at + 1]) << 32;
         let _ = barrier.arrive_expecting_bytes(13 * 4);
         raw::st_async_vector(to.at(0).as_ptr().cast(), [v[0], v[1], v[2], v[3]], signal.as_ptr());
         raw::st_async_vector(to.at(4).as_ptr().cast(), [pair(4), pair(6)], signal.as_ptr());

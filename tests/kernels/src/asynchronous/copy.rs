@@ -16,8 +16,10 @@ pub const BLANK: u32 = 0xeeee_eeee;
 /// prefetch, policy and then source.
 #[kernel(min_sm = 80)]
 pub fn every_small_copy(block: Block<17>, input: Global<[V4; 17]>, out: Global<[[V4; FORMS]; 17]>) {
-    let (slots, rank) = (shared!([[V4; FORMS]; 17]).at(block.rank()), block.rank());
-    let (from, mut to) = (input.at(rank).as_ptr(), slots.at(0).as_ptr());
+    let slots = shared!([[V4; FORMS]; 17]).at(block.rank());
+    let rank = block.rank();
+    let from = input.at(rank).as_ptr();
+    let mut to = slots.at(0).as_ptr();
     // SAFETY: each copy has a slot of its own, which its thread reads after the wait.
     unsafe {
         (0..FORMS).for_each(|form| slots.at(form).write(V4([BLANK; 4])));
@@ -50,7 +52,8 @@ pub fn every_small_copy(block: Block<17>, input: Global<[V4; 17]>, out: Global<[
 /// anywhere.
 #[kernel(min_sm = 80)]
 pub fn three_buffers(block: Block<32>, input: &[u8], out: Global<[V4]>) {
-    let (buffers, lane) = (shared!([[V4; 32]; 3]), block.rank() as usize);
+    let buffers = shared!([[V4; 32]; 3]);
+    let lane = block.rank() as usize;
     // SAFETY: a buffer is read between the barrier after its wait and the barrier before its refill.
     unsafe {
         let start = |run: usize| {
@@ -74,7 +77,8 @@ pub fn three_buffers(block: Block<32>, input: &[u8], out: Global<[V4]>) {
 /// `cp.async.mbarrier.arrive`. Past the input there are zeros.
 #[kernel(min_sm = 80)]
 pub fn copies_at_a_barrier(block: Block<64>, input: &[u64], out: Global<[[u64; 64]; 4]>) {
-    let (slots, rank) = (shared!([[u64; 64]; 4]), block.rank());
+    let slots = shared!([[u64; 64]; 4]);
+    let rank = block.rank();
     // SAFETY: each thread arrives once in each phase, itself or through its copies.
     unsafe {
         let mut barrier = shared!(Mbarrier).init(block, 64);

@@ -14,7 +14,9 @@ use crate::support::eventually;
 /// Thread 0 sends thread 32 a message behind a relaxed flag, through each pair of fences.
 #[kernel(min_sm = 90)]
 pub fn one_way_fences(block: Block<64>, out: Global<[u32; 6]>) {
-    let (messages, flag, mut turn) = (shared!([u32; 6]), shared!(Atomic<u32, Cta>), 0);
+    let messages = shared!([u32; 6]);
+    let flag = shared!(Atomic<u32, Cta>);
+    let mut turn = 0;
     if block.rank() == 0 {
         flag.store(0, Relaxed);
     }
@@ -49,7 +51,8 @@ pub fn one_way_fences(block: Block<64>, out: Global<[u32; 6]>) {
 /// row goes through global memory first.
 #[kernel(min_sm = 90)]
 pub fn proxy_fences(block: Block<64>, scratch: Global<[V4; 64]>, out: Global<[[V4; 64]; 6]>) {
-    let (rows, rank) = (shared!([[V4; 64]; 6]), block.rank());
+    let rows = shared!([[V4; 64]; 6]);
+    let rank = block.rank();
     // SAFETY: a fence and a barrier come between the writes and each copy.
     unsafe {
         let mut barrier = shared!(Mbarrier).init(block, 1);
@@ -92,7 +95,8 @@ pub fn implied_cluster_barriers(
     out: Global<[[u32; 2]; 128]>,
 ) {
     let slots = shared!([[u32; 2]; 64]).at(block.rank());
-    let (thread, mut turn) = (block.global_index() as u32, 0);
+    let thread = block.global_index() as u32;
+    let mut turn = 0;
     // SAFETY: a barrier comes between each write and its read, and after the last read.
     unsafe {
         each!(type A in [NonAligned, Aligned] {

@@ -46,7 +46,8 @@ pub fn mbarrier_scoped_counts(
     out: Global<[[[u32; 5]; 8]; 2]>,
 ) {
     let place = shared!(Mbarrier);
-    let (own, mut form) = (place.as_ptr(), 0);
+    let own = place.as_ptr();
+    let mut form = 0;
     // SAFETY: the counts fit, and cluster barriers part the steps.
     unsafe {
         let peer = cluster.map(place, cluster.rank() ^ 1).as_ptr();
@@ -101,8 +102,10 @@ unsafe fn hand_over(
     is_relaxed: bool,
     poll: impl Fn(Ptr<SharedCta, Mbarrier>, u64) -> bool,
 ) {
-    let (barrier, slot) = (shared!(Mbarrier).as_ptr(), shared!(u32));
-    let (mut state, mut early) = (0, false);
+    let barrier = shared!(Mbarrier).as_ptr();
+    let slot = shared!(u32);
+    let mut state = 0;
+    let mut early = false;
     // SAFETY: two threads arrive, and the slot is read after the wait.
     unsafe {
         if block.rank() == 0 {
@@ -170,7 +173,8 @@ pub unsafe fn mbarrier_waits(block: Block<64>, out: Global<[[u32; 2]]>) {
 /// last warp leaves.
 #[kernel(min_sm = 80)]
 pub fn phases_of_a_shrinking_block(block: Block<128>, values: Global<[u32; 128]>) {
-    let (slots, rank) = (shared!([u32; 128]), block.rank());
+    let slots = shared!([u32; 128]);
+    let rank = block.rank();
     // SAFETY: each thread that is left arrives once in each phase, and phases part the writes from
     // the reads. The last warp's barrier comes before the end of the mbarrier.
     unsafe {

@@ -11,7 +11,8 @@ type Square = Tile<[[u32; 32]; 32], Swizzle128>;
 
 #[kernel(min_sm = 80)]
 pub fn async_barrier(block: Block<128>, data: Global<[u32; 128]>) {
-    let (tile, rank) = (shared!([u32; 128]), block.rank());
+    let tile = shared!([u32; 128]);
+    let rank = block.rank();
     // SAFETY: this is only compiled.
     unsafe {
         let mut barrier = shared!(Mbarrier).init(block, 128);
@@ -23,7 +24,8 @@ pub fn async_barrier(block: Block<128>, data: Global<[u32; 128]>) {
 
 #[kernel(min_sm = 80)]
 pub fn async_small_copy(block: Block<128>, from: Global<[V4; 128]>, to: Global<[V4; 128]>) {
-    let (tile, rank) = (shared!([V4; 128]), block.rank());
+    let tile = shared!([V4; 128]);
+    let rank = block.rank();
     // SAFETY: this is only compiled.
     unsafe {
         copy::start(tile.at(rank), from.at(rank));
@@ -36,7 +38,8 @@ pub fn async_small_copy(block: Block<128>, from: Global<[V4; 128]>, to: Global<[
 
 #[kernel(min_sm = 90)]
 pub fn async_bulk_load(block: Block<128>, from: Global<[u32; 128]>, to: Global<[u32; 128]>) {
-    let (tile, rank) = (shared!(Tile<[u32; 128]>).array(), block.rank());
+    let tile = shared!(Tile<[u32; 128]>).array();
+    let rank = block.rank();
     // SAFETY: this is only compiled.
     unsafe {
         let mut barrier = shared!(Mbarrier).init(block, 1);
@@ -90,7 +93,8 @@ pub fn async_tensor(
 
 #[kernel(min_sm = 90)]
 pub fn async_remote(block: Block<32>, cluster: Cluster<2>, data: Global<[u32; 32]>) {
-    let (inbox, other) = (shared!([u32; 32]).at(block.rank()), cluster.rank() ^ 1);
+    let inbox = shared!([u32; 32]).at(block.rank());
+    let other = cluster.rank() ^ 1;
     // SAFETY: this is only compiled.
     unsafe {
         let mut barrier = shared!(Mbarrier).init_in_cluster(block, 32);

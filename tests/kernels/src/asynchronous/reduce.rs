@@ -53,8 +53,8 @@ pub fn reduce_into_global(
     operands: Global<[Items; IN_GLOBAL.len()]>,
     targets: Global<[Items; IN_GLOBAL.len()]>,
 ) {
-    let (staged, hinted) =
-        (shared!([Items; IN_GLOBAL.len()]), bulk::Hinted(Policy::uniform(EvictFirst)));
+    let staged = shared!([Items; IN_GLOBAL.len()]);
+    let hinted = bulk::Hinted(Policy::uniform(EvictFirst));
     // SAFETY: the operands are read after the wait, and only reductions touch the targets.
     unsafe {
         let mut barrier = shared!(Mbarrier).init(block, 1);
@@ -63,7 +63,8 @@ pub fn reduce_into_global(
         macro_rules! reduce {
             ($number:expr, $op:ident, $ty:ident) => {
                 let number = $number;
-                let (to, from) = (targets.at(number), staged.at(number));
+                let to = targets.at(number);
+                let from = staged.at(number);
                 bulk::reduce(typed::<$ty, _>(to.at(0)), typed(from.at(0)), $op);
                 hinted.reduce(typed::<$ty, _>(to.at(1)), typed(from.at(1)), $op);
             };
@@ -82,7 +83,8 @@ pub fn reduce_into_cluster(
     operands: Global<[Items; IN_CLUSTER.len()]>,
     targets: Global<[Items; IN_CLUSTER.len()]>,
 ) {
-    let (staged, is_first) = (shared!([Items; IN_CLUSTER.len()]), block.rank() == 0);
+    let staged = shared!([Items; IN_CLUSTER.len()]);
+    let is_first = block.rank() == 0;
     // SAFETY: phase 0 is for each block's own load, and phase 1 of block 0 for the reductions.
     unsafe {
         let mut barrier = shared!(Mbarrier).init_in_cluster(block, 1);
@@ -93,11 +95,13 @@ pub fn reduce_into_cluster(
         barrier.wait();
         cluster.sync();
         if cluster.rank() == 1 {
-            let (theirs, signal) = (cluster.map(staged, 0), barrier.peer(cluster, 0).signal());
+            let theirs = cluster.map(staged, 0);
+            let signal = barrier.peer(cluster, 0).signal();
             macro_rules! reduce {
                 ($number:expr, $op:ident, $ty:ident) => {
                     let number = $number;
-                    let (to, from) = (theirs.at(number), staged.at(number));
+                    let to = theirs.at(number);
+                    let from = staged.at(number);
                     if is_first {
                         bulk::send_reduce(
                             typed::<$ty, _>(to.at(0)),
@@ -106,7 +110,8 @@ pub fn reduce_into_cluster(
                             signal,
                         );
                     }
-                    let (to, from) = (typed::<$ty, _>(to.at(1)), typed(from.at(1)));
+                    let to = typed::<$ty, _>(to.at(1));
+                    let from = typed(from.at(1));
                     for item in (0..to.len()).step_by(32).map(|first| first + block.rank() as usize)
                     {
                         to.at(item).send_reduce(from.at(item).read(), $op, signal);

@@ -24,7 +24,8 @@ pub fn ring_of_bulk_copies<const STAGES: usize>(
     unsafe {
         let (mut producer, mut consumer) = shared!(Ring<[u32; 64], STAGES>).init(block, roles);
         if block.warp_index() < 2 {
-            let (mut hash, mut held) = (0, consumer.wait());
+            let mut hash = 0;
+            let mut held = consumer.wait();
             for remaining in (0..input.len().div_ceil(64)).rev() {
                 let next = (remaining > 0).then(|| consumer.wait());
                 if block.rank() < lengths.at(held.index()).read() {
@@ -91,7 +92,8 @@ pub fn ring_of_multicasts(
 ) {
     let memory = block.dynamic_shared::<(Ring<(Rows<16>, Rows<16>), 3>, Rows<16>)>();
     let (ring, result) = memory.at(0).fields();
-    let (top, half) = (16 * block.index().x as i32, cluster.rank());
+    let top = 16 * block.index().x as i32;
+    let half = cluster.rank();
     let roles = Roles { producer_threads: 1, consumer_warps: 4 };
     // SAFETY: as above. Each thread has its own chunk of the result, which is stored after the fence
     // and the barrier.
@@ -115,7 +117,8 @@ pub fn ring_of_multicasts(
             }
             return;
         }
-        let (place, mut hashes) = ([block.rank() / 8, block.rank() % 8 * 4], [0; 4]);
+        let place = [block.rank() / 8, block.rank() % 8 * 4];
+        let mut hashes = [0; 4];
         for _ in 0..steps {
             let stage = consumer.wait();
             let (ours, both) = stage.data().fields();

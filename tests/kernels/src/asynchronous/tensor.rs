@@ -63,8 +63,10 @@ pub unsafe fn load_any_box(
     job: Job,
     out: Global<[V4]>,
 ) {
-    let (len, rank) = (out.len() / 2, cluster.rank());
-    let (map, start) = (Ptr::new(map.as_ptr().get()), shared!(Room).as_ptr().cast::<V4>());
+    let len = out.len() / 2;
+    let rank = cluster.rank();
+    let map = Ptr::new(map.as_ptr().get());
+    let start = shared!(Room).as_ptr().cast::<V4>();
     // SAFETY: each block gets one box, and reads it after the wait.
     unsafe {
         let tile = Shared::from_raw_parts(start.wrapping_add(8 * job.line as usize), len);
@@ -163,7 +165,9 @@ pub fn mirror_a_cube<const N: usize, S: Swizzle>(
         barrier.wait();
         let width = N as u32;
         for index in (block.rank()..10 * width).step_by(64) {
-            let (plane, row, column) = (index / width / 5, index / width % 5, index % width);
+            let plane = index / width / 5;
+            let row = index / width % 5;
+            let column = index % width;
             let value = loaded.at([plane, row, column]).read();
             seen.at(index).write(value);
             mirrored.at([1 - plane, 4 - row, width - 1 - column]).write(value);

@@ -108,7 +108,9 @@ pub fn republish_a_map(
     map: Global<TensorDescriptor>,
     out: Global<[[[u32; 8]; 2]; 8]>,
 ) {
-    let (staged, patch, mut turn) = (shared!(TensorDescriptor), shared!(Patch), 0_usize);
+    let staged = shared!(TensorDescriptor);
+    let patch = shared!(Patch);
+    let mut turn = 0_usize;
     let warp = block.warp();
     // SAFETY: each load is over before the next turn, and one thread edits.
     unsafe {

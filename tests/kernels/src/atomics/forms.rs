@@ -110,7 +110,8 @@ fn run<Op: Update<T, A>, T: Scalar, A: Home>(
     [start, value, other]: [T; 3],
     out: Global<[[T; FORMS]; 2]>,
 ) {
-    let (returned, left) = (out.at(0), out.at(1));
+    let returned = out.at(0);
+    let left = out.at(1);
     let cells = A::cells(left);
     macro_rules! in_scope {
         ($scope:ty, $first:literal) => {{

@@ -9,7 +9,8 @@ macro_rules! on_a_word {
         #[kernel($(min_sm = $sm)?)]
         #[allow(unused_variables)]
         pub fn $name($block: Block<256>, data: Global<[$ty; 256]>, words: Global<[Atomic<$ty, Gpu>; 256]>) {
-            let (item, $word) = (data.at($block.rank()), words.at($block.rank()));
+            let item = data.at($block.rank());
+            let $word = words.at($block.rank());
             // SAFETY: these kernels are only assembled.
             unsafe {
                 let $value = item.read();

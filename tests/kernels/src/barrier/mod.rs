@@ -16,7 +16,8 @@ ptxkit::if_sm!(70 {
         (signal_full, await_full): (impl Fn(), impl Fn()),
         (signal_empty, await_empty): (impl Fn(), impl Fn()),
     ) -> u32 {
-        let (block, mut hash) = (Block::current(), 0_u32);
+        let block = Block::current();
+        let mut hash = 0_u32;
         for round in 0..rounds {
             if block.warp_index().is_multiple_of(2) {
                 let value = dawdle(block.rank() + round * 1024, delay * (round % 2));
@@ -46,7 +47,8 @@ pub fn pipelines_constant(block: Block<192>, pace: [u32; 2], out: Global<[u32]>)
         pace: [u32; 2],
         slots: Shared<[u32; 32]>,
     ) -> u32 {
-        let (full, empty) = (block.barrier::<FULL, 64>(), block.barrier::<EMPTY, 64>());
+        let full = block.barrier::<FULL, 64>();
+        let empty = block.barrier::<EMPTY, 64>();
         pipeline(
             pace,
             slots,
@@ -73,8 +75,8 @@ pub fn pipelines_run_time(block: Block<448>, pace: [u32; 2], count: u32, out: Gl
     if let (Ok(full), Ok(empty)) =
         (block.dyn_barrier(2 + 2 * pair, count), block.dyn_barrier(3 + 2 * pair, count))
     {
-        let (full, empty) =
-            ((|| full.arrive(), || full.sync()), (|| empty.arrive(), || empty.sync()));
+        let full = (|| full.arrive(), || full.sync());
+        let empty = (|| empty.arrive(), || empty.sync());
         report(out, pipeline(pace, slots, full, empty));
     }
 }
@@ -100,7 +102,8 @@ pub fn pipelines_raw(block: Block<256>, pace: [u32; 2], count: u32, out: Global<
     }
 
     let pair = block.warp_index() / 2;
-    let (slots, id) = (shared!([[u32; 32]; 4]).at(pair), 2 * pair);
+    let slots = shared!([[u32; 32]; 4]).at(pair);
+    let id = 2 * pair;
     let hash = match pair {
         0 => pipeline(pace, slots, constant::<Aligned, 0>(), constant::<Aligned, 1>()),
         1 => pipeline(
@@ -123,7 +126,8 @@ pub fn pipelines_raw(block: Block<256>, pace: [u32; 2], count: u32, out: Global<
 /// Mirrors values through shared memory with each whole-block barrier in turn. Later warps are slower.
 #[kernel(min_sm = 70)]
 pub fn mirror_with_each_barrier(block: Block, id: u32, delay: u32, out: Global<[u32]>) {
-    let (rank, slots) = (block.rank(), shared!([[u32; 1024]; 5]));
+    let rank = block.rank();
+    let slots = shared!([[u32; 1024]; 5]);
     let mirror = |round: u32, value: u32, barrier: &dyn Fn()| {
         // SAFETY: each round has its own slots, and its barrier parts the writes from the reads.
         unsafe {
@@ -148,7 +152,8 @@ macro_rules! between_branches {
     ($($name:ident($block:ident) $barrier:expr;)*) => {$(
         #[kernel(min_sm = 70)]
         pub fn $name($block: Block<512>, input: &[u32], out: Global<[u32]>) {
-            let (index, tile) = ($block.global_index(), shared!([u32; 512]));
+            let index = $block.global_index();
+            let tile = shared!([u32; 512]);
             let is_live = index < input.len();
             if is_live {
                 // SAFETY: each thread writes its own slot before the barrier.

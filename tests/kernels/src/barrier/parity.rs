@@ -17,7 +17,8 @@ in_place! { |block, value, operand|
 
 #[kernel]
 pub fn barrier_between_branches(block: Block<256>, data: Global<[u32; 256]>, live: u32) {
-    let (slots, rank) = (shared!([u32; 256]), block.rank());
+    let slots = shared!([u32; 256]);
+    let rank = block.rank();
     // SAFETY: these kernels are only assembled.
     unsafe {
         if rank < live {

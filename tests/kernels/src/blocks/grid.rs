@@ -15,7 +15,8 @@ pub fn reduce_in_cluster(
 ) {
     use ptxkit::primitives::cluster_reduce;
 
-    let (scratch, value) = (shared!([Affine; 33]).as_slice(), values[block.global_index()]);
+    let scratch = shared!([Affine; 33]).as_slice();
+    let value = values[block.global_index()];
     let greater = |a: Affine, b: Affine| if b[0] > a[0] { b } else { a };
     // SAFETY: a reduction frees its memory, and each thread has a result of its own.
     unsafe {
@@ -36,7 +37,8 @@ pub fn look_back(
     started: Global<Atomic<u32, Gpu>>,
     prefixes: Global<[Affine]>,
 ) {
-    let (warp, tiles) = (block.warp(), LookBack::new(state));
+    let warp = block.warp();
+    let tiles = LookBack::new(state);
     loop {
         let tile = warp.once(|| {
             started.store_add(1, Relaxed);

@@ -47,7 +47,8 @@ pub const FILLER: Pair = [90, 0];
 
 #[inline(always)]
 fn run(group: impl Group, given: Given) -> Found {
-    let (is_head, by_key) = (given.is_head != 0, |a: Pair, b: Pair| a[0] < b[0]);
+    let is_head = given.is_head != 0;
+    let by_key = |a: Pair, b: Pair| a[0] < b[0];
     let mut selection = Selection::new(group, 1 + given.last % (2 * group.size()), FILLER, by_key);
     unroll!(for round in 0..4 {
         selection.offer(given.pairs[round])
@@ -65,7 +66,8 @@ fn run(group: impl Group, given: Given) -> Found {
 /// The kinds: a warp, tiles of 8, segments of 4, the members, and segments of 8 of the members.
 #[kernel(instances(<0>, <1>, <2>, <3>, <4>))]
 pub fn in_groups<const KIND: u32>(block: Block<64>, given: &[Given], found: Global<[Found]>) {
-    let (warp, given) = (block.warp(), given[block.global_index()]);
+    let warp = block.warp();
+    let given = given[block.global_index()];
     let result = match KIND {
         0 => Some(run(warp, given)),
         1 => Some(run(warp.tile::<8>(), given)),

@@ -38,7 +38,8 @@ rows! {
         unroll!(for index in 0..4 { ranking.next(item[index]) })
     }
     cub_block_radix_sort(block, item: [u32; 4]) {
-        let (counters, exchange) = (shared!(RadixCounters<8, 256>), shared!([u32; 1024]));
+        let counters = shared!(RadixCounters<8, 256>);
+        let exchange = shared!([u32; 1024]);
         radix_sort(block, counters, exchange.as_slice(), item, 0..32, |key| key)
     }
 }

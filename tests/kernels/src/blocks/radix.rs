@@ -50,7 +50,8 @@ pub fn sort_tile<K: RadixKey + Plain>(
         let position = ORDER.position::<96, ITEMS>(block, index);
         (keys.at(position), position)
     });
-    let (counters, exchange) = (shared!(RadixCounters<3, 64>), shared!([(K, u32); 96 * ITEMS]));
+    let counters = shared!(RadixCounters<3, 64>);
+    let exchange = shared!([(K, u32); 96 * ITEMS]);
     // SAFETY: the memory has one use, and each thread has results of its own.
     unsafe {
         let sorted =

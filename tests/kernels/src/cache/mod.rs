@@ -80,7 +80,8 @@ pub fn policies(
 ) {
     let mut row = 0;
     let mut copy = |policy: Policy| {
-        let (index, hints) = (row * 256 + block.rank(), Hints::new().l2(policy));
+        let index = row * 256 + block.rank();
+        let hints = Hints::new().l2(policy);
         // SAFETY: each thread has its own words, and only the first writes `made`.
         unsafe {
             to.at(index).write_with(from.at(index).read_with(hints), hints);
@@ -114,7 +115,8 @@ pub fn prefetched_copy(
     to: Global<[[Padded; 4]]>,
 ) {
     let index = block.global_index();
-    let (source, target) = (from.at(index), to.at(index));
+    let source = from.at(index);
+    let target = to.at(index);
     let hints = Hints::new().l1(EvictLast).prefetch(Prefetch128);
     // SAFETY: nothing writes `from`, and each thread has its own item of `to`.
     unsafe {

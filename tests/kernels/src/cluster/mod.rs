@@ -58,7 +58,8 @@ ptxkit::if_sm!(90 {
     #[inline(always)]
     fn survey<const N: u32>(block: Block<64>, cluster: Cluster<N>, delay: u32, out: Global<[Survey]>) {
         let slots = shared!([u32; 64]);
-        let (mine, mirrored) = (slots.at(block.rank()), slots.at(63 - block.rank()));
+        let mine = slots.at(block.rank());
+        let mirrored = slots.at(63 - block.rank());
         let owner_of = |pointer: *mut u32| cluster.owner_of(pointer).unwrap_or(99);
         let mut peers = [Peer::default(); 8];
         // SAFETY: one barrier puts the writes before the reads, and one keeps the blocks running.

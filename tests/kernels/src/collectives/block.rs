@@ -20,7 +20,8 @@ pub fn block_scans<Op: Operator<T> + Default, T: Plain + Shuffle, const N: u32>(
     let operator = Op::default();
     for index in block.stride(input.len()) {
         let value = input[index];
-        let (total, scan) = (block.reduce(value, operator), block.scan(value, operator));
+        let total = block.reduce(value, operator);
+        let scan = block.scan(value, operator);
         let results = [
             total,
             scan.exclusive.unwrap_or(none),

@@ -34,7 +34,8 @@ pub fn copy_in_parts<T: Plain>(
     unsafe {
         block.stride(head.len()).for_each(|index| out.at(index).write(head.at(index)));
         for index in block.stride(body.len()) {
-            let (items, first) = (body.at(index), head.len() + index * per_packed);
+            let items = body.at(index);
+            let first = head.len() + index * per_packed;
             (0..per_packed).for_each(|item| out.at(first + item).write(items[item]));
         }
         block

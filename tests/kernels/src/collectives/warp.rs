@@ -33,8 +33,9 @@ pub fn warp_scans<Op: Operator<T> + Default, T: Plain + Shuffle>(
     input: &[T],
     out: Global<[[T; 3]]>,
 ) {
-    let (value, operator, mask) =
-        (input[thread_number()], Op::default(), masks[block.index().x as usize]);
+    let value = input[thread_number()];
+    let operator = Op::default();
+    let mask = masks[block.index().x as usize];
     let results = in_group!(kind, block.lanes(), mask, |group| {
         [
             group.reduce(value, operator),
@@ -61,7 +62,8 @@ pub fn each_operator(block: Block<32>, masks: &[u32], input: &[u32], out: Global
 /// Peers and equality by keys of one, two and three words, and then compaction.
 #[kernel(min_sm = 75)]
 pub fn matches(block: Block, kind: u32, masks: &[u32], keys: &[[u32; 3]], out: Global<[[u32; 7]]>) {
-    let (key @ [a, b, _], mask) = (keys[thread_number()], masks[block.index().x as usize]);
+    let key @ [a, b, _] = keys[thread_number()];
+    let mask = masks[block.index().x as usize];
     let results = in_group!(kind, block.lanes(), mask, |group| {
         let peers = [group.partition_by(a), group.partition_by((a, b)), group.partition_by(key)];
         let [one, two, three] = peers.map(|peers| peers.members().bits());

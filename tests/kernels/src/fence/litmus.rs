@@ -69,7 +69,8 @@ pub fn litmus(
     }
 
     let warp_slot = |number: u32| progress.at((number * 8 + block.warp_index() % 8) * 32);
-    let (mine, theirs) = (warp_slot(block.index().x), warp_slot(block.index().x ^ 1));
+    let mine = warp_slot(block.index().x);
+    let theirs = warp_slot(block.index().x ^ 1);
     if let Some(busy) = block.warp_index().checked_sub(8) {
         let mut place = block.global_index() as u32;
         while busy < plan.busy_warps && mine.load(Relaxed) < plan.batches * 32 {

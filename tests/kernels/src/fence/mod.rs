@@ -74,7 +74,8 @@ pub fn hand_over(
     flags: Global<[Atomic<u32, Gpu>]>,
     out: Global<[u32]>,
 ) {
-    let (item, flag) = (data.at(block.rank()), flags.at(block.rank()));
+    let item = data.at(block.rank());
+    let flag = flags.at(block.rank());
     if block.index().x == 0 {
         // SAFETY: the reader waits for the flag.
         unsafe { item.write(crate::support::dawdle(block.rank(), 100)) };

@@ -11,7 +11,8 @@ use crate::probes;
 
 macro_rules! every_update {
     ($atomic:ident $ty:ident $a:ident $b:ident) => {{
-        let (pair, value) = ([$atomic::new($a as $ty), $atomic::new(5)], $b as $ty);
+        let pair = [$atomic::new($a as $ty), $atomic::new(5)];
+        let value = $b as $ty;
         let it = &black_box(&pair)[0];
         compiler_fence(SeqCst);
         let sums = [

@@ -6,7 +6,9 @@ macro_rules! integers {
     ($($name:ident $ty:ident),*) => {$(
         probes! {
             $name |a, b| {
-                let (x, y, shift) = (a as $ty, b as $ty, b as u32);
+                let x = a as $ty;
+                let y = b as $ty;
+                let shift = b as u32;
                 let small = y.wrapping_shr(a as u32);
             }
             (x.overflowing_add(y), x.overflowing_sub(y), x.overflowing_mul(small), x.checked_neg());

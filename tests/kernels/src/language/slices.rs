@@ -10,8 +10,10 @@ fn changed<T: Copy, const N: usize>(mut items: [T; N], change: impl FnOnce(&mut 
 probes! {
     of_slices |a, b| {
         let (left, right) = (a.to_le_bytes().map(|byte| byte % 3), b.to_le_bytes().map(|byte| byte % 3));
-        let (some, others) = (&left[..a as usize % 5], &right[..b as usize % 5]);
-        let (at, len) = (a as usize % 30, b as usize % 40);
+        let some = &left[..a as usize % 5];
+        let others = &right[..b as usize % 5];
+        let at = a as usize % 30;
+        let len = b as usize % 40;
         let words: [u32; 70] = core::array::from_fn(|index| ((a ^ b) >> index) as u32 % 1000);
     }
     (some == others, some.cmp(others), left.cmp(&right), left.starts_with(others), left.ends_with(others));

@@ -17,7 +17,9 @@ const WORDS: [&str; 8] = [
 
 probes! {
     of_str |a, b| {
-        let (word, other, bytes) = (WORDS[a as usize % 8], WORDS[b as usize % 8], a.to_le_bytes());
+        let word = WORDS[a as usize % 8];
+        let other = WORDS[b as usize % 8];
+        let bytes = a.to_le_bytes();
     }
     (word == other, word.cmp(other), word.eq_ignore_ascii_case(other));
     (word.find(other), word.rfind(','), word.contains("😀"), word.trim(), word.get(1..3));

@@ -103,7 +103,8 @@ pub fn after_exits<const FORM: u32>(
     let mut stress = Stress::new(block, load, traffic, counts);
     // No block finds the word that the one before it left in its shared memory.
     let word = block.index().x.wrapping_add(load.seed << 20) | 1 << 31;
-    let (near, far) = (shared!(Stage), scratch.at(block.index().x));
+    let near = shared!(Stage);
+    let far = scratch.at(block.index().x);
     if block.warp_index() < WORKERS {
         stress.pause(0);
         // SAFETY: each worker has its own words.

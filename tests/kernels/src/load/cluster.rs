@@ -40,7 +40,8 @@ pub fn multicast_ring<const FORM: u32>(
     Stress::new(block, load, traffic, counts).run(work, |_| {
         if block.warp().elect() {
             for turn in 0..load.turns {
-                let (stage, half) = (producer.acquire(), WORDS / 2);
+                let stage = producer.acquire();
+                let half = WORDS / 2;
                 let to = stage.data().slice(cluster.rank() as usize * half, half);
                 // SAFETY: the stage is empty in both blocks, and each fills one half.
                 unsafe { bulk::multicast(to, &source(stages, turn)[..half], stage.signal(), 0b11) };
@@ -59,7 +60,8 @@ pub fn at_the_cluster_barrier<const FORM: u32>(
     traffic: Traffic,
     counts: Counts,
 ) {
-    let (mut stress, own) = (Stress::new(block, load, traffic, counts), shared!(Stage));
+    let mut stress = Stress::new(block, load, traffic, counts);
+    let own = shared!(Stage);
     let is_worker = block.warp_index() < WORKERS;
     cluster.sync();
     // Every warp takes part in this barrier, so the noise has to keep step.
@@ -96,7 +98,8 @@ pub fn at_a_peers_mbarrier<const FORM: u32>(
     traffic: Traffic,
     counts: Counts,
 ) {
-    let (own, other) = (shared!(Stage), cluster.rank() ^ 1);
+    let own = shared!(Stage);
+    let other = cluster.rank() ^ 1;
     // SAFETY: each worker arrives at the other block's barriers and waits at its own, in each turn.
     let [mut full, mut free] = [shared!(Mbarrier), shared!(Mbarrier)]
         .map(|barrier| unsafe { barrier.init_in_cluster(block, WORKER_THREADS) });
@@ -132,7 +135,8 @@ pub fn sends<const FORM: u32>(
     traffic: Traffic,
     counts: Counts,
 ) {
-    let (own, other) = (shared!(Stage), cluster.rank() ^ 1);
+    let own = shared!(Stage);
+    let other = cluster.rank() ^ 1;
     // SAFETY: in each turn one thread expects a stage, and every worker frees it.
     let (mut full, mut free) = unsafe {
         let full = shared!(Mbarrier).init_in_cluster(block, 1);
@@ -146,8 +150,8 @@ pub fn sends<const FORM: u32>(
             }
             // SAFETY: as in `at_a_peers_mbarrier`.
             unsafe {
-                let (theirs, signal) =
-                    (cluster.map(own, other), full.peer(cluster, other).signal());
+                let theirs = cluster.map(own, other);
+                let signal = full.peer(cluster, other).signal();
                 for place in stress.own_places() {
                     theirs.at(place).send(word_of(turn), signal);
                 }

@@ -22,7 +22,8 @@ pub fn prefixes(
     counts: Counts,
     state: Global<[Atomic<u64, Gpu>]>,
 ) {
-    let (warp, tiles) = (block.warp(), LookBack::<u64>::new(state));
+    let warp = block.warp();
+    let tiles = LookBack::<u64>::new(state);
     let work = |stress: &mut Stress| {
         for turn in 0..load.turns {
             let tile = warp.once(|| tiles.claim());
@@ -43,7 +44,8 @@ pub fn flags<const FORM: u32>(
     counts: Counts,
     state: Global<[Atomic<u64, Gpu>]>,
 ) {
-    let (warp, (claims, words)) = (block.warp(), state.split_at(1));
+    let warp = block.warp();
+    let (claims, words) = state.split_at(1);
     let (flags, totals) = words.split_at(words.len() / TILE_WORDS);
     // SAFETY: an `Atomic` has the layout of its value, and the flags order the accesses.
     let total = |tile: u32| unsafe { Global::<u64>::from_ptr(totals.at(tile).as_ptr().cast()) };

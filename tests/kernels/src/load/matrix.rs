@@ -96,7 +96,8 @@ pub fn products_from_a_ring<const FORM: u32>(
     counts: Counts,
     stages: &[Stage],
 ) {
-    let (a, releasers) = (ones(block), if FORM == TOLERATED { WORKERS / 4 } else { WORKERS });
+    let a = ones(block);
+    let releasers = if FORM == TOLERATED { WORKERS / 4 } else { WORKERS };
     let roles = Roles { consumer_warps: releasers, ..ONE_PRODUCER };
     // SAFETY: `run` gives the warps these roles, and all go through every turn.
     let (producer, mut consumer) = unsafe { aligned_ring().init(block, roles) };

@@ -130,7 +130,8 @@ pub fn tensor_ring<const FORM: u32>(
     Stress::new(block, load, traffic, counts).run(work, |_| {
         if block.warp().elect() {
             for turn in 0..load.turns {
-                let (stage, top) = (producer.acquire(), 32 * (turn % PERIOD) as i32);
+                let stage = producer.acquire();
+                let top = 32 * (turn % PERIOD) as i32;
                 // SAFETY: the stage is empty, and the copy fills it.
                 unsafe { stages.load(stage.data(), [top, 0], stage.signal()) };
             }
@@ -165,7 +166,8 @@ pub fn small_copy_ring<const FORM: u32>(
     Stress::new(block, load, traffic, counts).run(work, |_| {
         for turn in 0..load.turns {
             let stage = producer.acquire_for_writing();
-            let (to, from) = (stage.data().align_to_packed().1, &stages[(turn % PERIOD) as usize]);
+            let to = stage.data().align_to_packed().1;
+            let from = &stages[(turn % PERIOD) as usize];
             for piece in (lane::id() as usize..from.len()).step_by(32) {
                 // SAFETY: the stage is empty, and each lane has its own pieces.
                 unsafe { copy::start(to.at(piece), &from[piece]) };

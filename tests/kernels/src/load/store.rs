@@ -102,7 +102,8 @@ pub fn bulk_loads_of_own_writes<const FORM: u32>(
     counts: Counts,
     scratch: Global<[Stage]>,
 ) {
-    let (near, far) = (shared!(ptxkit::tensor::Tile<Stage>).array(), scratch.at(block.index().x));
+    let near = shared!(ptxkit::tensor::Tile<Stage>).array();
+    let far = scratch.at(block.index().x);
     // SAFETY: one thread arrives in each phase, and every worker waits for it.
     let mut barrier = unsafe { shared!(Mbarrier).init(block, 1) };
     let work = |stress: &mut Stress| {

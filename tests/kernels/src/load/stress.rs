@@ -74,7 +74,8 @@ impl Stress {
     /// this call.
     #[inline(always)]
     pub fn run(mut self, work: impl FnOnce(&mut Self), produce: impl FnOnce(&Self)) {
-        let (block, done) = (self.block, shared!(Atomic<u32, Cta>));
+        let block = self.block;
+        let done = shared!(Atomic<u32, Cta>);
         if block.rank() == 0 {
             done.store(0, Relaxed);
         }

@@ -46,7 +46,8 @@ macro_rules! forms {
 
         #[kernel(min_sm = $sm)]
         pub fn $kernel(block: Block<32>, form: u32, cases: &[Case], out: Global<[[[u64; 8]; 16]]>) {
-            let (case, out) = (&cases[block.index().x as usize], out.at(block.index().x));
+            let case = &cases[block.index().x as usize];
+            let out = out.at(block.index().x);
             let mut numbers = 0..;
             $(if numbers.next() == Some(form) {
                 return multiply::<$d, $a, $b, $m, $k>(block.warp(), case, out);

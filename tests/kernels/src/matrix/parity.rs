@@ -12,7 +12,8 @@ pub struct Sums<T>([T; 4]);
 
 #[kernel]
 pub fn matrix_mma_bf16(block: Block<32>, out: Global<[Sums<f32>; 32]>) {
-    let (warp, tile) = (block.warp(), shared!(Tile<[[Bf16; 64]; 32], Swizzle128>));
+    let warp = block.warp();
+    let tile = shared!(Tile<[[Bf16; 64]; 32], Swizzle128>);
     let mut sums = Accumulator::<f32, 16, 8>::zeroed();
     // SAFETY: it is never run.
     unsafe {
@@ -27,8 +28,9 @@ pub fn matrix_mma_bf16(block: Block<32>, out: Global<[Sums<f32>; 32]>) {
 /// Its twin uses `wmma`.
 #[kernel]
 pub fn matrix_wmma_f16(block: Block<32>, out: Global<[[Sums<f32>; 2]; 32]>) {
-    let (warp, a, b) =
-        (block.warp(), shared!(Tile<[[F16; 24]; 16]>), shared!(Tile<[[F16; 24]; 16]>));
+    let warp = block.warp();
+    let a = shared!(Tile<[[F16; 24]; 16]>);
+    let b = shared!(Tile<[[F16; 24]; 16]>);
     // SAFETY: it is never run.
     unsafe {
         let a = Fragment::<_, 16, 16>::load(warp, a, [0, 0]);

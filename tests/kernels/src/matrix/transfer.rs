@@ -85,7 +85,8 @@ pub fn load_fragments<S: Swizzle, const COLUMNS: usize>(
 /// 16 × 32 bytes from `corner` on, as one fragment and as two.
 #[kernel(min_sm = 75)]
 pub fn load_bytes(block: Block<32>, corner: [u32; 2], out: Global<[Picture]>) {
-    let (tile, warp) = (shared!(Tile<[[u8; 64]; ROWS], Swizzle64>), block.warp());
+    let tile = shared!(Tile<[[u8; 64]; ROWS], Swizzle64>);
+    let warp = block.warp();
     // SAFETY: each lane fills a row, and the barrier comes before the loads.
     unsafe {
         for column in 0..64 {
@@ -138,8 +139,10 @@ pub fn store_fragments<S: Swizzle, const COLUMNS: usize>(
         }
     }
 
-    let (tile, Dim3 { x, y, .. }) = (shared!(Tile<[[F16; COLUMNS]; ROWS], S>), block.index());
-    let (row, out) = (block.rank(), out.at(y * 4 + x));
+    let tile = shared!(Tile<[[F16; COLUMNS]; ROWS], S>);
+    let Dim3 { x, y, .. } = block.index();
+    let row = block.rank();
+    let out = out.at(y * 4 + x);
     let columns = 0..core::hint::black_box(COLUMNS as u32);
     // SAFETY: each lane clears and copies a row of its own, and barriers surround the store.
     unsafe {

@@ -55,8 +55,11 @@ pub fn warpgroup_products(block: Block<128>, factors: &[Square], out: Global<[Sq
     type Bytes = [Tile<[[i8; 64]; 64], Swizzle64>; 2];
 
     let (plain, turned, bytes) = block.dynamic_shared::<(Plain, Turned, Bytes)>().at(0).fields();
-    let ((long, medium, short), (whole, halves, quarters)) = (plain.fields(), turned.fields());
-    let (group, warp, first_row) = (block.warpgroup(), block.warp(), block.warp_index() * 16);
+    let (long, medium, short) = plain.fields();
+    let (whole, halves, quarters) = turned.fields();
+    let group = block.warpgroup();
+    let warp = block.warp();
+    let first_row = block.warp_index() * 16;
     let (a, b) = (&factors[0], &factors[1]);
     let item = |matrix: &Square, row: usize, k: usize| Bf16::from_f32(matrix[row][k]);
 

@@ -182,8 +182,10 @@ pub fn wgmma_described(
     descriptors: &[[u64; 2]],
     out: Global<[Registers]>,
 ) {
-    let (base, number) = (stage(block, image), block.index().x);
-    let (descriptors, out) = (descriptors[number as usize], out.at(number));
+    let base = stage(block, image);
+    let number = block.index().x;
+    let descriptors = descriptors[number as usize];
+    let out = out.at(number);
     // SAFETY: the host keeps the descriptors inside the image.
     unsafe {
         match number % 4 {

@@ -31,7 +31,8 @@ pub fn distinct_shared_variables(block: Block<32>, chosen: u32, out: Global<[[u3
             _ => Shared::from_ptr(slot_for::<i32>().as_ptr().cast()),
         };
         target.at(rank).write(100 + rank);
-        let (third, fourth) = (slot_for::<u32>().at(rank), slot_for::<i32>().at(rank));
+        let third = slot_for::<u32>().at(rank);
+        let fourth = slot_for::<i32>().at(rank);
         report(
             out,
             [first.at(rank).read(), second.at(rank).read(), third.read(), fourth.read() as u32],
@@ -79,7 +80,8 @@ pub fn reverse_in_dynamic_shared(
     #[repr(align(128))]
     struct Line(#[allow(dead_code)] u8);
 
-    let (items, beside) = (block.dynamic_shared::<u64>(), shared!([u8; 3]));
+    let items = block.dynamic_shared::<u64>();
+    let beside = shared!([u8; 3]);
     let own = (block.rank() as usize..items.len()).step_by(256);
     // SAFETY: each thread has its own indices, and the barrier parts the writes from the reads.
     unsafe {
@@ -103,7 +105,8 @@ pub fn address_spaces(block: Block<32>, out: Global<[[u32; 6]]>) {
     use ptxkit::space::{Global as InGlobal, SharedCta};
 
     let slot = shared!([u32; 32]).at(block.rank());
-    let (generic, global) = (slot.as_ptr().to_generic(), out.as_ptr().get());
+    let generic = slot.as_ptr().to_generic();
+    let global = out.as_ptr().get();
     // SAFETY: each thread has its own slot.
     let seen = unsafe {
         generic.write(500 + block.rank());
@@ -173,7 +176,8 @@ pub fn load_store_forms(block: Block<32>, cells: Global<[V4]>, out: Global<[[V4;
         }
     }
 
-    let (global, shared) = (cells.at(block.rank()), shared!([V4; 32]).at(block.rank()));
+    let global = cells.at(block.rank());
+    let shared = shared!([V4; 32]).at(block.rank());
     let results = [
         each_form(Ptr::<Generic, _>::new(shared.as_ptr().to_generic())),
         each_form(global.as_ptr()),

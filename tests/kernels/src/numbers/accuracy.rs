@@ -28,7 +28,8 @@ fn ulp(exact: f64) -> f64 {
 
 /// 2^-`bits`.
 const fn one_in(bits: f64) -> f64 {
-    let (whole, rest) = (bits as u32, (bits - bits as u32 as f64) / LOG2_E);
+    let whole = bits as u32;
+    let rest = (bits - bits as u32 as f64) / LOG2_E;
     (1.0 - rest * (1.0 - rest / 2.0 * (1.0 - rest / 3.0 * (1.0 - rest / 4.0))))
         / (1 << whole) as f64
 }
@@ -147,7 +148,8 @@ pub fn sweep<F: Function>(block: Block<256>, starts: &[u32], count: u32, out: Gl
     let mut outcome = Outcome { exact: 0.0, accurate: 0.0, worst: [Worst::default(); 2] };
     for step in 0..count {
         let argument = f32::from_bits(start.wrapping_add(step));
-        let (exact, accurate) = (F::exact(argument), F::accurate(argument));
+        let exact = F::exact(argument);
+        let accurate = F::accurate(argument);
         let mut errors = [ulps(accurate, exact), 0.0];
         let may_be_flushed = argument.is_subnormal() || exact != 0.0 && exact.abs() < 1.176e-38;
         if !may_be_flushed {

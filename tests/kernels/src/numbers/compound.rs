@@ -10,7 +10,8 @@ pub type LongResults<T, const N: usize> = [[T; N]; 5];
 
 #[inline(always)]
 pub fn long<T: Limb + From<bool>, const N: usize>([a, b]: [[T; N]; 2]) -> LongResults<T, N> {
-    let ((sum, carry), (difference, borrow)) = (bits::add_limbs(a, b), bits::sub_limbs(a, b));
+    let (sum, carry) = bits::add_limbs(a, b);
+    let (difference, borrow) = bits::sub_limbs(a, b);
     let (low, high) = bits::mul_limbs(a, b);
     let mut flags = [carry.into(); N];
     flags[1] = borrow.into();
@@ -63,7 +64,8 @@ pub fn three_word_logic(block: Block<128>, operands: &[[u32; 3]], out: Global<[[
 /// `a * b + c` as written and fused, in `f32` and then in f16.
 #[kernel]
 pub fn fusion(single: [f32; 3], half: [F16; 3], out: Global<[[f32; 4]]>) {
-    let ([a, b, c], [x, y, z]) = (single, half);
+    let [a, b, c] = single;
+    let [x, y, z] = half;
     crate::support::report(
         out,
         [a * b + c, math::fma(a, b, c), (x * y + z).into(), math::fma(x, y, z).into()],

@@ -48,7 +48,8 @@ pub fn shfl_cases(block: Block<32>, values: &[u32], cases: &[Case], out: Global<
         }
     }
 
-    let (case, value) = (cases[block.index().x as usize], values[block.rank() as usize]);
+    let case = cases[block.index().x as usize];
+    let value = values[block.rank() as usize];
     if case.members >> block.rank() & 1 != 0 {
         let [idx, up, down, bfly] = case.defined;
         let outcomes = [
@@ -95,7 +96,8 @@ pub fn shuffle_widths(block: Block<32>, out: Global<[[[u32; 8]; 2]]>) {
         [all_modes(warp.segment::<W>(), operand), of_tile]
     }
 
-    let (warp, operand) = (block.warp(), block.index().x);
+    let warp = block.warp();
+    let operand = block.index().x;
     let results = match block.index().y {
         0 => both::<1>(warp, operand),
         1 => both::<2>(warp, operand),
@@ -125,7 +127,8 @@ pub fn shuffle_subsets(block: Block<32>, cases: &[[u32; 2]], out: Global<[[[u32;
 /// Two sides of a branch meet in one shuffle, from two places.
 #[kernel(min_sm = 70)]
 pub fn shuffle_across_branches(block: Block<64>, left: u32, delay: u32, out: Global<[u32]>) {
-    let (warp, rank) = (block.warp(), block.rank());
+    let warp = block.warp();
+    let rank = block.rank();
     if left >> lane::id() & 1 != 0 {
         report(out, !warp.shuffle_xor(dawdle(rank, delay), 5));
     } else {
@@ -160,7 +163,8 @@ pub fn scan_in_diverging_tiles(block: Block<64>, width: u32, input: &[u32], out:
 /// The maximum and the sum over a block of any size.
 #[kernel(min_sm = 70)]
 pub fn reduce_ragged_block(block: Block, input: &[i32], out: Global<[i32; 2]>) {
-    let (lanes, partials) = (block.lanes(), shared!([(i32, i32); 32]));
+    let lanes = block.lanes();
+    let partials = shared!([(i32, i32); 32]);
     let combine = |a: (i32, i32), b: (i32, i32)| (a.0.max(b.0), a.1 + b.1);
     let mut mine = (input[block.rank() as usize], input[block.rank() as usize]);
     for distance in [1, 2, 4, 8, 16] {
@@ -209,7 +213,8 @@ pub struct Everything {
 /// Takes the mirrored lane's value: whole, and then field by field.
 #[kernel(min_sm = 70)]
 pub fn shuffle_types(block: Block<32>, input: &[Everything], out: Global<[[Everything; 2]]>) {
-    let (warp, mine) = (block.warp(), input[thread_number()]);
+    let warp = block.warp();
+    let mine = input[thread_number()];
     macro_rules! field_by_field {
         ($($field:ident)*) => { Everything { $($field: warp.shuffle_xor(mine.$field, 31)),* } };
     }
@@ -223,7 +228,8 @@ pub fn shuffle_types(block: Block<32>, input: &[Everything], out: Global<[[Every
 /// The same for the types that a buffer cannot hold, made from the bits of one word.
 #[kernel(min_sm = 70)]
 pub fn shuffle_bools_and_tuples(block: Block<32>, input: &[u32], out: Global<[[u64; 6]]>) {
-    let (warp, word) = (block.warp(), input[thread_number()]);
+    let warp = block.warp();
+    let word = input[thread_number()];
     let flags: [bool; 32] = core::array::from_fn(|bit| word >> bit & 1 != 0);
     let flag = warp.shuffle_xor(flags[3], 31);
     let flags =

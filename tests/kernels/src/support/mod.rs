@@ -10,7 +10,8 @@ use ptxkit::prelude::*;
 #[inline(always)]
 pub fn thread_number() -> usize {
     let block = Block::current();
-    let (index, grid) = (block.index(), block.grid_shape());
+    let index = block.index();
+    let grid = block.grid_shape();
     let block_number = (index.z * grid.y + index.y) * grid.x + index.x;
     block_number as usize * block.size() as usize + block.rank() as usize
 }

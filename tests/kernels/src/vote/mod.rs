@@ -22,7 +22,8 @@ pub fn votes(block: Block, cases: &[[u32; 2]], out: Global<[[[u32; 9]; 3]]>) {
     }
 
     let [split, votes] = cases[block.index().x as usize];
-    let (lanes, vote) = (block.lanes(), votes >> lane::id() & 1 != 0);
+    let lanes = block.lanes();
+    let vote = votes >> lane::id() & 1 != 0;
     let side = lanes.partition(split >> lane::id() & 1 != 0);
     let whole = lanes.as_warp().map_or_else(|| poll(lanes, vote), |warp| poll(warp, vote));
     crate::support::report(out, [whole, poll(side, vote), poll(side.segment::<4>(), vote)]);
@@ -40,7 +41,8 @@ pub fn active_lanes(block: Block<32>, staying: u32, out: Global<[u32]>) {
 /// Neighbours swap through shared memory, and the odd one is late.
 #[kernel(min_sm = 70)]
 pub fn swap_after_warp_sync(block: Block<64>, delay: u32, out: Global<[u32]>) {
-    let (slots, rank) = (shared!([u32; 64]), block.rank());
+    let slots = shared!([u32; 64]);
+    let rank = block.rank();
     let tile = block.warp().tile::<4>();
     // SAFETY: each thread writes its own slot, and the tile's barrier comes before the read.
     unsafe {

@@ -73,7 +73,8 @@ impl Row<'_> {
 
 /// The text of the page, given what the kernels for sm_90a contain.
 pub fn page(functions: &[Function], found: &Found) -> Result<String> {
-    let (contents, shapes) = (Contents::new(functions, found), found.shapes());
+    let contents = Contents::new(functions, found);
+    let shapes = found.shapes();
     let runs = [contents.launched(Place::Gpu)?, contents.launched(Place::Simulator)?];
     let card = runs[0].source.split(", built for").next().unwrap_or_default();
     let mut families = BTreeMap::<String, Row>::new();
@@ -137,7 +138,8 @@ pub fn unused(functions: &[Function], found: &Found) -> Vec<String> {
     let line = |function: &Function| {
         let forms = function.forms.iter().filter(|form| !shapes.contains(form.as_str()));
         let missing: Vec<&str> = forms.map(|form| subject(form)).collect();
-        let (count, all) = (missing.len(), function.forms.len());
+        let count = missing.len();
+        let all = function.forms.len();
         let examples = missing[..count.min(3)].join(", ");
         (count > 0).then(|| format!("raw::{}: {count} of {all}, such as {examples}", function.name))
     };

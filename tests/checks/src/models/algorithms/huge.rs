@@ -34,7 +34,8 @@ fn on_a_large_card(rig: &Rig, check: impl FnOnce() -> Result<()>) -> Result<Verd
 }
 
 fn repeated<T: Plain>(rig: &Rig, period: &[T], len: usize) -> Result<Buffer<T>> {
-    let (mut buffer, mut filled) = (rig.device.alloc(len)?, period.len());
+    let mut buffer = rig.device.alloc(len)?;
+    let mut filled = period.len();
     buffer.slice_mut(..filled).copy_from_host(period)?;
     while filled < len {
         let (done, mut rest) = buffer.as_view_mut().split_at_mut(filled);
@@ -55,7 +56,8 @@ fn windows(rig: &Rig, len: usize) -> Vec<Range<usize>> {
 
 fn same_windows(rig: &Rig, output: &Buffer<u32>, model: impl Fn(usize) -> u32) -> Result<()> {
     for window in windows(rig, output.len()) {
-        let (start, len) = (window.start, output.len());
+        let start = window.start;
+        let len = output.len();
         let items = output.slice(window.clone()).to_vec()?;
         same_items(&items, window.map(&model), |index| format!("item {} of {len}", start + index))?;
     }
@@ -69,7 +71,8 @@ fn random_period(rig: &Rig, mask: u32) -> Vec<u32> {
 
 fn sum_and_scan(rig: &Rig) -> Result<Verdict> {
     on_a_large_card(rig, || {
-        let (jobs, period) = (load(rig)?, random_period(rig, u32::MAX));
+        let jobs = load(rig)?;
+        let period = random_period(rig, u32::MAX);
         let mut sums = vec![0_u32];
         period.iter().for_each(|item| sums.push(item.wrapping_add(sums[sums.len() - 1])));
         let before = |end: usize| {
@@ -101,10 +104,12 @@ fn sorted_order(period: &[u32], len: usize) -> impl Fn(usize) -> usize + use<> {
 fn sort_keys(rig: &Rig) -> Result<Verdict> {
     on_a_large_card(rig, || {
         // One byte is the same in all keys, so that one digit's count is the length.
-        let (jobs, period) = (load(rig)?, random_period(rig, 0xffff_00ff));
+        let jobs = load(rig)?;
+        let period = random_period(rig, 0xffff_00ff);
         let input = repeated(rig, &period, MAX_SORT_LEN)?;
         for len in [MAX_SORT_LEN, (1 << 31) + 1, (1 << 31) - 1] {
-            let (sorted, order) = (jobs.sort(input.slice(..len))?, sorted_order(&period, len));
+            let sorted = jobs.sort(input.slice(..len))?;
+            let order = sorted_order(&period, len);
             same_windows(rig, &sorted, |place| period[order(place)])?;
             let totals = [jobs.sum(input.slice(..len))?.to_vec()?, jobs.sum(&sorted)?.to_vec()?];
             ensure!(totals[0] == totals[1], "sorting {len} keys changed their sum");
@@ -115,10 +120,13 @@ fn sort_keys(rig: &Rig) -> Result<Verdict> {
 
 fn sort_pairs(rig: &Rig) -> Result<Verdict> {
     on_a_large_card(rig, || {
-        let (len, indices) = ((1 << 31) + 1, Vec::from_iter(0..PERIOD as u32));
+        let len = (1 << 31) + 1;
+        let indices = Vec::from_iter(0..PERIOD as u32);
         let period = Vec::from_iter(indices.iter().map(|index| index.wrapping_mul(0x9e37_79b1)));
-        let (keys, values) = (repeated(rig, &period, len)?, repeated(rig, &indices, len)?);
-        let (jobs, order) = (load(rig)?, sorted_order(&period, len));
+        let keys = repeated(rig, &period, len)?;
+        let values = repeated(rig, &indices, len)?;
+        let jobs = load(rig)?;
+        let order = sorted_order(&period, len);
         let (sorted, moved) = jobs.sort_pairs(&keys, &values)?;
         same_windows(rig, &sorted, |place| period[order(place)])?;
         same_windows(rig, &moved, |place| order(place) as u32)
@@ -127,19 +135,22 @@ fn sort_pairs(rig: &Rig) -> Result<Verdict> {
 
 fn top_k(rig: &Rig) -> Result<Verdict> {
     on_a_large_card(rig, || {
-        let (jobs, period) = (load(rig)?, Vec::from_iter((0..PERIOD).map(|index| index as f32)));
+        let jobs = load(rig)?;
+        let period = Vec::from_iter((0..PERIOD).map(|index| index as f32));
         let mut input = repeated(rig, &period, (1 << 32) + (1 << 16))?;
         for last in [(1 << 32) - 1, input.len() - 1] {
             input.slice_mut(last..=last).copy_from_host(&[1e9])?;
         }
         let (values, indices) = jobs.top_k(input.slice(..1 << 32), 1 << 31, 2)?;
-        let (top, first) = (period[PERIOD - 1], PERIOD as u32 - 1);
+        let top = period[PERIOD - 1];
+        let first = PERIOD as u32 - 1;
         ensure!(values.to_vec()? == [top, top, 1e9, top], "two rows of 2^31 give wrong values");
         let model =
             [first, first + PERIOD as u32, (1 << 31) - 1, first - (1 << 31) % PERIOD as u32];
         same_items(&indices.to_vec()?, model, |index| format!("index {index} of two long rows"))?;
 
-        let (rows, indices) = ((1 << 16) + 1, jobs.top_k(&input, 1 << 16, 1)?.1);
+        let rows = (1 << 16) + 1;
+        let indices = jobs.top_k(&input, 1 << 16, 1)?.1;
         let model = |row: u32| {
             if row >= rows - 2 {
                 0xffff

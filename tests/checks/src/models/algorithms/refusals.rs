@@ -21,7 +21,8 @@ fn refused<T>(outcome: Result<T, Error>, words: &str) -> Result<()> {
 fn bad_input_is_named(rig: &Rig) -> Result<()> {
     const LEN: usize = 1 << 16;
     let jobs = load(rig)?;
-    let (words, floats) = (rig.zeroed::<u32>(LEN)?, rig.zeroed::<f32>(LEN)?);
+    let words = rig.zeroed::<u32>(LEN)?;
+    let floats = rig.zeroed::<f32>(LEN)?;
     refused(jobs.top_k(&floats, 16, 17), "a row has only 16")?;
     refused(jobs.top_k(&floats, LEN, MAX_K + 1), "above the limit of 1024")?;
     refused(jobs.top_k(&floats, 1000, 1), "not whole rows")?;
@@ -34,9 +35,10 @@ fn bad_input_is_named(rig: &Rig) -> Result<()> {
         refused(jobs.sort(keys), "above the limit")?;
     }
 
-    let (mut a, mut b) = (Guarded::new(&rig.device, 0, LEN)?, rig.output::<u32>(LEN)?);
-    let (mut best, mut memory) =
-        (rig.output::<f32>(8)?, rig.output::<u8>(scratch::sort_pairs(LEN))?);
+    let mut a = Guarded::new(&rig.device, 0, LEN)?;
+    let mut b = rig.output::<u32>(LEN)?;
+    let mut best = rig.output::<f32>(8)?;
+    let mut memory = rig.output::<u8>(scratch::sort_pairs(LEN))?;
     refused(jobs.sum_into(&words, b.slice_mut(..0), &mut memory), "`total` has 0")?;
     refused(jobs.exclusive_scan_into(&words, b.slice_mut(1..), &mut memory), "`sums` has 65535")?;
     refused(jobs.sort_into(&words, b.slice_mut(1..), &mut memory), "`sorted` has 65535")?;
@@ -72,10 +74,12 @@ fn bad_input_is_named(rig: &Rig) -> Result<()> {
 
 /// One after another with no wait between, in scratch memory that grows and is used again.
 fn one_line_forms(rig: &Rig) -> Result<()> {
-    let (jobs, keys) = (load(rig)?, rig.upload(&[7_u32, 1, 7, 0])?);
+    let jobs = load(rig)?;
+    let keys = rig.upload(&[7_u32, 1, 7, 0])?;
     let sums = jobs.exclusive_scan(&keys)?;
     let (sorted, moved) = jobs.sort_pairs(&keys, &sums)?;
-    let (total, again) = (jobs.sum(&moved)?, jobs.sort(&moved)?);
+    let total = jobs.sum(&moved)?;
+    let again = jobs.sort(&moved)?;
     let floats = rig.upload(&[1.0, 3.0, 2.0, -0.0, 0.0, -1.0])?;
     let (values, indices) = jobs.top_k(&floats, 3, 2)?;
     ensure!(sums.to_vec()? == [0, 7, 8, 15] && total.to_vec()? == [30]);

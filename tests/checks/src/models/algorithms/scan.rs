@@ -13,7 +13,8 @@ use crate::compare::same_items;
 checks![tile_edges_and_alignments, more_tiles_than_resident_blocks];
 
 fn check(algorithms: &Algorithms, rng: &mut Rng, len: usize, offsets: [usize; 2]) -> Result<()> {
-    let (device, items) = (algorithms.device(), Vec::from_iter((0..len).map(|_| rng.u32(..))));
+    let device = algorithms.device();
+    let items = Vec::from_iter((0..len).map(|_| rng.u32(..)));
     let input = Guarded::holding(device, offsets[0], &items)?;
     let mut sums = Guarded::new(device, offsets[1], len)?;
     let mut scratch = Guarded::new(device, offsets[0], scratch::exclusive_scan(len))?;
@@ -27,7 +28,8 @@ fn check(algorithms: &Algorithms, rng: &mut Rng, len: usize, offsets: [usize; 2]
 }
 
 fn tile_edges_and_alignments(rig: &Rig) -> Result<()> {
-    let (algorithms, mut rng) = (load(rig)?, rig.rng());
+    let algorithms = load(rig)?;
+    let mut rng = rig.rng();
     for (index, len) in lengths(TILE, rig.scaled(&[1, 2, 32, 33], &[1, 2])).into_iter().enumerate()
     {
         for offsets in [[0, 0], [[1, 0], [0, 3], [2, 1]][index % 3]] {

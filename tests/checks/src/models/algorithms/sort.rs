@@ -37,7 +37,8 @@ fn random(rng: &mut Rng, len: usize) -> Vec<u32> {
 }
 
 fn check_keys(algorithms: &Algorithms, mut keys: Vec<u32>, offset: usize) -> Result<()> {
-    let (device, len) = (algorithms.device(), keys.len());
+    let device = algorithms.device();
+    let len = keys.len();
     let input = Guarded::holding(device, offset, &keys)?;
     let mut sorted = Guarded::new(device, 3 * offset, len)?;
     let mut scratch = Guarded::new(device, offset, scratch::sort(len))?;
@@ -50,13 +51,15 @@ fn check_keys(algorithms: &Algorithms, mut keys: Vec<u32>, offset: usize) -> Res
 
 /// Each key's value is its index, so the values show whether the sort is stable.
 fn check_pairs(algorithms: &Algorithms, keys: &[u32], offset: usize) -> Result<()> {
-    let (device, len) = (algorithms.device(), keys.len());
+    let device = algorithms.device();
+    let len = keys.len();
     let input = Guarded::holding(device, offset, keys)?;
     let values = Guarded::holding(device, 2 * offset, &Vec::from_iter(0..len as u32))?;
-    let (mut sorted, mut moved) =
-        (Guarded::new(device, 0, len)?, Guarded::new(device, offset, len)?);
+    let mut sorted = Guarded::new(device, 0, len)?;
+    let mut moved = Guarded::new(device, offset, len)?;
     let mut scratch = Guarded::new(device, offset, scratch::sort_pairs(len))?;
-    let (input, values) = (input.view(), values.view());
+    let input = input.view();
+    let values = values.view();
     algorithms.sort_pairs_into(
         input,
         values,
@@ -72,7 +75,8 @@ fn check_pairs(algorithms: &Algorithms, keys: &[u32], offset: usize) -> Result<(
 }
 
 fn keys_at_tile_edges(rig: &Rig) -> Result<()> {
-    let (algorithms, mut rng) = (load(rig)?, rig.rng());
+    let algorithms = load(rig)?;
+    let mut rng = rig.rng();
     for (index, len) in lengths(KEY_TILE, rig.scaled(&[1, 2, 9], &[1])).into_iter().enumerate() {
         check_keys(&algorithms, random(&mut rng, len), index % 3)?;
     }
@@ -80,7 +84,8 @@ fn keys_at_tile_edges(rig: &Rig) -> Result<()> {
 }
 
 fn pairs_at_tile_edges(rig: &Rig) -> Result<()> {
-    let (algorithms, mut rng) = (load(rig)?, rig.rng());
+    let algorithms = load(rig)?;
+    let mut rng = rig.rng();
     for (index, len) in lengths(PAIR_TILE, rig.scaled(&[1, 2, 9], &[1])).into_iter().enumerate() {
         let keys = Vec::from_iter((0..len).map(|_| rng.u32(..) & 0x8107_0381));
         check_pairs(&algorithms, &keys, index % 3)?;
@@ -89,7 +94,8 @@ fn pairs_at_tile_edges(rig: &Rig) -> Result<()> {
 }
 
 fn kinds_of_key(rig: &Rig) -> Result<()> {
-    let (algorithms, mut rng) = (load(rig)?, rig.rng());
+    let algorithms = load(rig)?;
+    let mut rng = rig.rng();
     for (name, pattern) in &PATTERNS[..rig.scaled(PATTERNS.len(), 2)] {
         let len = rig.scaled(12, 1) * KEY_TILE + 100;
         let keys = Vec::from_iter((0..len as u32).map(|index| pattern(&mut rng, index)));
@@ -102,8 +108,8 @@ fn kinds_of_key(rig: &Rig) -> Result<()> {
 /// On the simulator the unordered ranks also go wrong, so that tiles are done again. On a card
 /// it is the `huge` checks that have more tiles than it holds.
 fn tiles_that_wait_for_each_other(rig: &Rig) -> Result<()> {
-    let (schedules, keys) =
-        (on_hard_schedules(rig)?, random(&mut rig.rng(), rig.scaled(40, 2) * KEY_TILE + 5));
+    let schedules = on_hard_schedules(rig)?;
+    let keys = random(&mut rig.rng(), rig.scaled(40, 2) * KEY_TILE + 5);
     check_pairs(&schedules[0], &keys[..keys.len() / 2 + 1], 0)?;
     check_keys(&schedules[schedules.len() - 1], keys, 0)
 }
@@ -122,9 +128,12 @@ fn second_try(rig: &Rig) -> Result<()> {
     model.sort_by_key(digit);
     let starts = (0..DIGITS).map(|start| model.partition_point(|key| digit(key) < start) as u32);
 
-    let (mut keys, mut sorted) = (rig.upload(&keys)?, rig.output(keys.len())?);
-    let (mut starts, mut claimed) = (rig.upload(&Vec::from_iter(starts))?, rig.zeroed(1)?);
-    let (mut progress, mut next) = (rig.zeroed(tiles * DIGITS)?, rig.output(tiles * DIGITS)?);
+    let mut keys = rig.upload(&keys)?;
+    let mut sorted = rig.output(keys.len())?;
+    let mut starts = rig.upload(&Vec::from_iter(starts))?;
+    let mut claimed = rig.zeroed(1)?;
+    let mut progress = rig.zeroed(tiles * DIGITS)?;
+    let mut next = rig.output(tiles * DIGITS)?;
     let launch = Launch::blocks(tiles as u32).dynamic_shared(PASS_SHARED_BYTES);
     let arguments =
         (&mut keys, &mut sorted, 1, &mut starts, &mut claimed, &mut progress, &mut next);

@@ -16,8 +16,8 @@ fn sum<T: Summand + bytemuck::Pod>(
     offset: usize,
 ) -> Result<T> {
     let device = algorithms.device();
-    let (input, mut total) =
-        (Guarded::holding(device, offset, items)?, Guarded::new(device, 1, 1)?);
+    let input = Guarded::holding(device, offset, items)?;
+    let mut total = Guarded::new(device, 1, 1)?;
     let mut scratch = Guarded::new(device, offset, scratch::sum(items.len()))?;
     algorithms.sum_into(input.view(), total.view_mut(), scratch.view_mut())?;
     scratch.read()?;
@@ -25,7 +25,8 @@ fn sum<T: Summand + bytemuck::Pod>(
 }
 
 fn integers(rig: &Rig) -> Result<()> {
-    let (algorithms, mut rng) = (load(rig)?, rig.rng());
+    let algorithms = load(rig)?;
+    let mut rng = rig.rng();
     let mut lengths = lengths(TILE, &[1, 2, 3]);
     lengths.extend([2, 3, 4, 5, rig.scaled(MAX_PARTS + 7, 7) * TILE + 77]);
     for (index, len) in lengths.into_iter().enumerate() {
@@ -40,11 +41,13 @@ fn integers(rig: &Rig) -> Result<()> {
 }
 
 fn floats(rig: &Rig) -> Result<()> {
-    let (algorithms, mut rng) = (load(rig)?, rig.rng());
+    let algorithms = load(rig)?;
+    let mut rng = rig.rng();
     for len in [0, 1, TILE + 1, rig.scaled(1000, 6) * TILE + 3] {
         // Every partial sum of these is exact, so the order does not matter.
         let mut items: Vec<f32> = (0..len).map(|_| rng.i8(-3..=3).into()).collect();
-        let (total, model) = (sum(&algorithms, &items, 1)?, items.iter().sum::<f32>());
+        let total = sum(&algorithms, &items, 1)?;
+        let model = items.iter().sum::<f32>();
         ensure!(total == model, "{len} small integers give {total}, not {model}");
 
         items.fill_with(|| rng.f32());

@@ -70,11 +70,12 @@ fn check(
     (name, pattern): Pattern,
     [rows, row_len, k]: [usize; 3],
 ) -> Result<()> {
-    let (device, offset) = (algorithms.device(), k % 2);
+    let device = algorithms.device();
+    let offset = k % 2;
     let items = Vec::from_iter((0..rows * row_len).map(|index| pattern(rng, index % row_len)));
     let input = Guarded::holding(device, offset, &items)?;
-    let (mut values, mut indices) =
-        (Guarded::new(device, 1, rows * k)?, Guarded::new(device, 2, rows * k)?);
+    let mut values = Guarded::new(device, 1, rows * k)?;
+    let mut indices = Guarded::new(device, 2, rows * k)?;
     let mut scratch = Guarded::new(device, offset, scratch::top_k(rows, row_len, k))?;
     let case = format!("{rows} × {row_len}, k = {k}, {name}");
     algorithms
@@ -94,7 +95,8 @@ fn check(
 }
 
 fn every_k_at_tile_edges(rig: &Rig) -> Result<()> {
-    let (algorithms, mut rng) = (load(rig)?, rig.rng());
+    let algorithms = load(rig)?;
+    let mut rng = rig.rng();
     let mut lengths = lengths(TILE, rig.scaled(&[1, 2, 3], &[1]));
     lengths.extend([33, 1024]);
     for row_len in lengths {
@@ -106,7 +108,8 @@ fn every_k_at_tile_edges(rig: &Rig) -> Result<()> {
 }
 
 fn kinds_of_row(rig: &Rig) -> Result<()> {
-    let (algorithms, mut rng) = (load(rig)?, rig.rng());
+    let algorithms = load(rig)?;
+    let mut rng = rig.rng();
     for pattern in PATTERNS {
         for &k in rig.scaled(&[1, 33, 128, 300, MAX_K][..], &[33, 128, MAX_K]) {
             check(
@@ -132,7 +135,8 @@ fn few_long_rows(rig: &Rig) -> Result<()> {
 }
 
 fn many_rows(rig: &Rig) -> Result<()> {
-    let (algorithms, mut rng) = (load(rig)?, rig.rng());
+    let algorithms = load(rig)?;
+    let mut rng = rig.rng();
     check(&algorithms, &mut rng, RANDOM, [rig.scaled(70_000, 5), 21, 4])?;
     check(&algorithms, &mut rng, RANDOM, [rig.scaled(1100, 2), TILE, 128])
 }

@@ -14,7 +14,8 @@ checks![every_route @ 90, every_remote_store @ 90];
 fn every_route(rig: &Rig) -> Result<()> {
     let words = words(rig, 2 * 7 * 12);
     let blocks: &[[Run; 7]] = words.as_chunks().0.as_chunks().0;
-    let (mut input, mut out) = (rig.upload(blocks.as_chunks().0)?, rig.output(1)?);
+    let mut input = rig.upload(blocks.as_chunks().0)?;
+    let mut out = rig.output(1)?;
     rig.launch(kernels::every_bulk_copy, Launch::blocks(2), (&mut input, &mut out))?;
     let model = (0..2).flat_map(|own| {
         let senders = [own, own, 1 - own, own, 1, 1 - own, 1 - own];

@@ -18,7 +18,8 @@ fn bytes(rig: &Rig, len: usize) -> Vec<u8> {
 
 fn every_form(rig: &Rig) -> Result<()> {
     let input = bytes(rig, 17 * 16);
-    let (mut source, mut out) = (rig.upload(to_chunks(&input).as_chunks().0)?, rig.output(1)?);
+    let mut source = rig.upload(to_chunks(&input).as_chunks().0)?;
+    let mut out = rig.output(1)?;
     rig.launch(kernels::every_small_copy, Launch::blocks(1), (&mut source, &mut out))?;
     let slot = |index: usize| {
         let (thread, form) = (index / FORMS, index % FORMS);
@@ -36,7 +37,8 @@ fn every_form(rig: &Rig) -> Result<()> {
 
 fn groups_and_ragged_ends(rig: &Rig) -> Result<()> {
     for len in [0, 1, 15, 16, 17, 511, 512, 7 * 512 + 100] {
-        let (mut input, mut out) = (bytes(rig, len), rig.output(8 * 32)?);
+        let mut input = bytes(rig, len);
+        let mut out = rig.output(8 * 32)?;
         rig.launch(kernels::three_buffers, Launch::blocks(1), (&rig.upload(&input)?, &mut out))?;
         input.resize(8 * 512, 0);
         let model = input.chunks(512).flat_map(|run| run.rchunks(16)).flatten().copied();

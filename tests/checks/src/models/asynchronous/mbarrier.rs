@@ -49,7 +49,8 @@ impl Model {
 fn counts(rig: &Rig) -> Result<()> {
     let mut out = rig.output(1)?;
     rig.launch(kernels::mbarrier_counts, Launch::blocks(1), (&mut out,))?;
-    let (mut barrier, mut seen) = (Model::new(20), Vec::new());
+    let mut barrier = Model::new(20);
+    let mut seen = Vec::new();
     barrier.arrive(1);
     seen.push(barrier.arrive(3));
     barrier.drop_out(1);

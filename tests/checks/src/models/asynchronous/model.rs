@@ -55,7 +55,8 @@ pub fn reduce(operation: &str, name: &str, targets: &mut [u8], operands: &[u8]) 
         _ => a < b,
     };
     for (target, operand) in targets.chunks_mut(size).zip(operands.chunks(size)) {
-        let (old, new) = (bits(target), bits(operand));
+        let old = bits(target);
+        let new = bits(operand);
         let result = match operation {
             "Add" if is_float(name) => encode(name, decode(name, old) + decode(name, new)),
             "Add" => old.wrapping_add(new),
@@ -107,7 +108,8 @@ pub struct Case {
 impl Case {
     /// A padded tensor with a ragged last extent, and a box that often hangs over its edges.
     pub fn random(rng: &mut Rng, element: &'static str, rank: usize, is_load: bool) -> Self {
-        let (per_chunk, swizzle) = (16 / size_of_type(element), [0, 32, 64, 128][rng.usize(..4)]);
+        let per_chunk = 16 / size_of_type(element);
+        let swizzle = [0, 32, 64, 128][rng.usize(..4)];
         let chunks = if swizzle == 0 { rng.usize(1..=5) } else { swizzle as usize / 16 };
         let longest = [0, 0, 20, 6, 4, 3][rank];
         let mut tile: Vec<usize> = (1..rank).map(|_| rng.usize(2..=longest)).collect();
@@ -150,10 +152,12 @@ impl Case {
 
     /// For each element as it lies in shared memory, its offset in the tensor if it is inside.
     pub fn offsets(&self) -> impl Iterator<Item = Option<usize>> {
-        let (size, pattern) = (size_of_type(self.element), pattern(self.swizzle));
+        let size = size_of_type(self.element);
+        let pattern = pattern(self.swizzle);
         (0..self.tile_bytes()).step_by(size).map(move |byte| {
             let chunk = pattern[(self.line + byte / 128) % pattern.len()][byte % 128 / 16];
-            let (mut rest, mut offset) = ((byte / 128 * 128 + chunk * 16 + byte % 16) / size, 0);
+            let mut rest = (byte / 128 * 128 + chunk * 16 + byte % 16) / size;
+            let mut offset = 0;
             for axis in (0..self.tile.len()).rev() {
                 let along = (rest % self.tile[axis] * self.steps[axis]) as i32 + self.corner[axis];
                 let along = usize::try_from(along).ok().filter(|&it| it < self.shape[axis])?;

@@ -18,10 +18,12 @@ fn check<const N: usize>(
     times: usize,
     launch: impl FnOnce(&mut Buffer<[Items; N]>, &mut Buffer<[Items; N]>) -> Result<(), Error>,
 ) -> Result<()> {
-    let (mut rng, len) = (rig.rng(), size_of::<Items>());
+    let mut rng = rig.rng();
+    let len = size_of::<Items>();
     let mut items =
         || pairs.iter().flat_map(|(_, name)| model::items(&mut rng, name, len)).collect();
-    let (operands, mut targets): (Vec<u8>, Vec<u8>) = (items(), items());
+    let operands: Vec<u8> = items();
+    let mut targets: Vec<u8> = items();
     let upload = |bytes| rig.upload(to_chunks(bytes).as_chunks().0.as_chunks().0.as_chunks().0);
     let mut results = upload(&targets)?;
     launch(&mut upload(&operands)?, &mut results)?;

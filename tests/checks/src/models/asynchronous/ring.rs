@@ -25,7 +25,8 @@ fn of_bulk_copies(rig: &Rig) -> Result<()> {
     ];
     for kernel in all {
         for len in [4, 64, 68, 64 * 3, rig.scaled(64 * 1000, 64 * 20) + 20] {
-            let (input, mut out) = (words(rig, len), rig.output(blocks as usize * 64)?);
+            let input = words(rig, len);
+            let mut out = rig.output(blocks as usize * 64)?;
             rig.launch(|| kernel, Launch::blocks(blocks), (&rig.upload(&input)?, &mut out))?;
             let column = |thread: u32| input.iter().copied().skip(thread as usize).step_by(64);
             let model: Vec<u32> = (0..64).map(|thread| fold(column(thread))).collect();
@@ -52,9 +53,11 @@ fn of_small_copies(rig: &Rig) -> Result<()> {
 fn of_multicasts(rig: &Rig) -> Result<()> {
     // The last tile hangs over the right edge.
     for (blocks, columns) in [(2, 4), rig.scaled((264, 32 * 100 + 12), (4, 32 * 10 + 12))] {
-        let (rows, steps) = (16 * blocks, usize::div_ceil(columns, 32));
+        let rows = 16 * blocks;
+        let steps = usize::div_ceil(columns, 32);
         let input = words(rig, (rows + 16) * columns);
-        let (buffer, mut out) = (rig.upload(&input)?, rig.output::<u32>(rows * 32)?);
+        let buffer = rig.upload(&input)?;
+        let mut out = rig.output::<u32>(rows * 32)?;
         let common = Tensor::new(buffer.slice(..16 * columns), [16, columns])?;
         let own = Tensor::new(buffer.slice(16 * columns..), [rows, columns])?;
         let arguments =

@@ -58,7 +58,8 @@ pub fn encode(case: &Case, bytes: &Buffer<u8>) -> Result<TensorDescriptor> {
 fn job(case: &Case, form: usize, is_hinted: bool) -> Job {
     let corner =
         std::array::from_fn(|axis| case.corner.iter().rev().nth(axis).copied().unwrap_or(0));
-    let (rank, line) = (case.shape.len() as u32, case.line as u32);
+    let rank = case.shape.len() as u32;
+    let line = case.line as u32;
     Job { rank, corner, form: form as u32, is_hinted: is_hinted.into(), line }
 }
 
@@ -108,9 +109,11 @@ fn check_store(
     (rank, is_hinted): (usize, bool),
     form: usize,
 ) -> Result<()> {
-    let (case, size) = (Case::random(rng, element, rank, false), size_of_type(element));
+    let case = Case::random(rng, element, rank, false);
+    let size = size_of_type(element);
     let mut tensor = model::items(rng, element, case.tensor_bytes());
-    let (tile, buffer) = (model::items(rng, element, case.tile_bytes()), rig.upload(&tensor)?);
+    let tile = model::items(rng, element, case.tile_bytes());
+    let buffer = rig.upload(&tensor)?;
     let mut map = rig.upload(&[encode(&case, &buffer)?])?;
     let arguments = (&mut map, job(&case, form, is_hinted), &rig.upload(&to_chunks(&tile))?);
     rig.launch(kernels::store_any_box, Launch::blocks(1), arguments)?;
@@ -155,16 +158,21 @@ fn reductions(rig: &Rig) -> Result<()> {
 type Mirror<B> = Kernel<(u8, [u32; 0], TensorMap<B>, [i32; 3], Global<[u32]>, TensorMapMut<B>)>;
 
 fn mirror<const N: usize, S: Swizzle>(rig: &Rig, kernel: Mirror<Cube<N, S>>) -> Result<()> {
-    let ([planes, rows, columns], corner) = ([3, 6, 40], [1, 2, 12]);
-    let (input, old) = (words(rig, planes * rows * columns), words(rig, 10 * N));
-    let (buffer, mut seen, mut sums) =
-        (rig.upload(&input)?, rig.output(10 * N)?, rig.upload(&old)?);
+    let [planes, rows, columns] = [3, 6, 40];
+    let corner = [1, 2, 12];
+    let input = words(rig, planes * rows * columns);
+    let old = words(rig, 10 * N);
+    let buffer = rig.upload(&input)?;
+    let mut seen = rig.output(10 * N)?;
+    let mut sums = rig.upload(&old)?;
     let from = Tensor::new(buffer.as_view(), [planes, rows, columns])?;
     let mut to = TensorMut::new(sums.as_view_mut(), [2, 5, N])?;
     rig.launch(|| kernel, Launch::blocks(1), (7, [], &from, corner, &mut seen, &mut to))?;
 
     let element = |index: usize| {
-        let (plane, row, column) = (1 + index / N / 5, 2 + index / N % 5, 12 + index % N);
+        let plane = 1 + index / N / 5;
+        let row = 2 + index / N % 5;
+        let column = 12 + index % N;
         if row < rows && column < columns {
             input[(plane * rows + row) * columns + column]
         } else {

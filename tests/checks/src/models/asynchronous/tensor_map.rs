@@ -17,7 +17,8 @@ fn fields(case: &Case, address: u64) -> Fields {
     let inward = |values: &[usize], axis: usize| values.iter().rev().nth(axis).copied();
     let each =
         |values: &[usize]| std::array::from_fn(|axis| inward(values, axis).unwrap_or(1) as u32);
-    let (tile, steps): ([u32; 5], [u32; 5]) = (each(&case.tile), each(&case.steps));
+    let tile: [u32; 5] = each(&case.tile);
+    let steps: [u32; 5] = each(&case.steps);
     let stride = |axis| inward(&case.strides, axis + 1).unwrap_or(0) * size_of_type(case.element);
     let types = ["u8", "u16", "u32", "i32", "u64", "i64", "F16", "f32", "f32.ftz", "f64", "Bf16"];
     Fields {
@@ -36,12 +37,15 @@ fn fields(case: &Case, address: u64) -> Fields {
 fn every_field(rig: &Rig) -> Result<()> {
     let mut rng = rig.rng();
     for turn in 0..40 {
-        let (element, rank) = (ELEMENTS[rng.usize(..10)], rng.usize(1..=5));
+        let element = ELEMENTS[rng.usize(..10)];
+        let rank = rng.usize(1..=5);
         let old = Case::random(&mut rng, element, rank, true);
         let new = Case::random(&mut rng, ELEMENTS[turn % 10], 1 + turn / 2 % 5, true);
         let tensor = model::items(&mut rng, "u64", new.tensor_bytes());
-        let (other, buffer) = (rig.output(old.tensor_bytes())?, rig.upload(&tensor)?);
-        let (mut map, mut interleaved) = (rig.upload(&[encode(&old, &other)?])?, rig.output(1)?);
+        let other = rig.output(old.tensor_bytes())?;
+        let buffer = rig.upload(&tensor)?;
+        let mut map = rig.upload(&[encode(&old, &other)?])?;
+        let mut interleaved = rig.output(1)?;
         let arguments = (&mut map, fields(&new, buffer.address()), turn < 20, &mut interleaved);
         rig.launch(kernels::replace_every_field, Launch::blocks(1), arguments)?;
         ensure!(interleaved.to_vec()? == [1], "setting the interleave layout changed nothing");
@@ -63,7 +67,8 @@ fn published_within_a_kernel(rig: &Rig) -> Result<()> {
         }
     };
     let sources: Vec<_> = (0..8).map(source).collect::<Result<_, _>>()?;
-    let (mut sources, mut out) = (rig.upload(sources.as_chunks().0)?, rig.output(1)?);
+    let mut sources = rig.upload(sources.as_chunks().0)?;
+    let mut out = rig.output(1)?;
     let arguments = (&mut sources, &mut input, &mut rig.output(1)?, &mut out);
     rig.launch(kernels::republish_a_map, Launch::blocks(1), arguments)?;
     let rows =

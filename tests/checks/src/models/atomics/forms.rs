@@ -31,7 +31,8 @@ impl Form {
         let (ty, pairs) = ty.strip_suffix("x2").map_or((ty, 1), |ty| (ty, 2));
         let (ty, length) = ty.strip_prefix('v').map_or((ty, "1"), |rest| (&rest[1..], &rest[..1]));
         let (kind, bits) = ty.split_at(ty.find(char::is_numeric)?);
-        let (bits, items) = (bits.parse().ok()?, pairs * length.parse::<usize>().ok()?);
+        let bits = bits.parse().ok()?;
+        let items = pairs * length.parse::<usize>().ok()?;
         Some(Self {
             operation: operation.into(),
             kind: kind.into(),
@@ -65,8 +66,8 @@ impl Form {
 
     /// What the update leaves in one item.
     fn apply(&self, [old, value, other]: [u128; 3]) -> Result<u128> {
-        let (mask, sign) =
-            (u128::MAX >> (128 - self.bits), u128::from(self.kind == "i") << (self.bits - 1));
+        let mask = u128::MAX >> (128 - self.bits);
+        let sign = u128::from(self.kind == "i") << (self.bits - 1);
         let flushes = self.is_global && self.bits == 32;
         let real =
             |bits: u128| if flushes && bits >> 23 & 0xff == 0 { 0.0 } else { self.to_real(bits) };
@@ -112,8 +113,10 @@ impl Form {
 const CASES: usize = 12;
 
 fn run(rig: &Rig, kernel: &str) -> Result<()> {
-    let (form, mut rng) = (Form::of(kernel).context("its name gives no form")?, rig.rng());
-    let (items, size) = (form.items, form.bits / 8);
+    let form = Form::of(kernel).context("its name gives no form")?;
+    let mut rng = rig.rng();
+    let items = form.items;
+    let size = form.bits / 8;
     let cases: Vec<Vec<[u128; 3]>> =
         (0..CASES).map(|case| (0..items).map(|_| form.inputs(case, &mut rng)).collect()).collect();
     let bytes = |values: &[u128]| {
@@ -128,7 +131,8 @@ fn run(rig: &Rig, kernel: &str) -> Result<()> {
     let inputs: Vec<u8> =
         cases.iter().flat_map(|case| [0, 1, 2].map(|which| column(case, which)).concat()).collect();
 
-    let (inputs, out) = (rig.upload(&inputs)?, rig.zeroed::<u8>(CASES * 2 * FORMS * items * size)?);
+    let inputs = rig.upload(&inputs)?;
+    let out = rig.zeroed::<u8>(CASES * 2 * FORMS * items * size)?;
     let arguments =
         [inputs.address(), CASES as u64, out.address(), CASES as u64].map(u64::to_le_bytes);
     // SAFETY: these are the kernel's two slices, with items of its type.
@@ -144,7 +148,8 @@ fn run(rig: &Rig, kernel: &str) -> Result<()> {
     let has_red = !matches!(form.operation.as_str(), "exch" | "cas");
     let mut model = Vec::new();
     for case in &cases {
-        let (old, nothing) = (column(case, 0), vec![0; items * size]);
+        let old = column(case, 0);
+        let nothing = vec![0; items * size];
         let new = bytes(&case.iter().map(|&item| form.apply(item)).collect::<Result<Vec<u128>>>()?);
         let is_atom = |index: usize| index < built && index % 6 < 4;
         model.extend((0..FORMS).map(|index| if is_atom(index) { &old } else { &nothing }.clone()));
@@ -185,14 +190,16 @@ fn every_update(rig: &Rig) -> Result<Verdict> {
 }
 
 fn wide_loads_and_stores(rig: &Rig) -> Result<()> {
-    let (mut cell, mut out) = (rig.output(1)?, rig.output(1)?);
+    let mut cell = rig.output(1)?;
+    let mut out = rig.output(1)?;
     rig.launch(kernels::wide_accesses, Launch::blocks(1), (&mut cell, &mut out))?;
     let updates: u128 = if rig.has("90") { 8 } else { 6 };
     same_items(&out.to_vec()?, [[(100 + updates) << 64 | updates; 4]], |_| "the four spaces".into())
 }
 
 fn joined_orderings(rig: &Rig) -> Result<()> {
-    let (mut word, mut out) = (rig.upload(&[12])?, rig.output(1)?);
+    let mut word = rig.upload(&[12])?;
+    let mut out = rig.output(1)?;
     rig.launch(kernels::joined_orderings, Launch::blocks(1), (&mut word, &mut out))?;
     same_items(&out.to_vec()?, [[10, 15, 7, 1008, 8]], |_| "the old values".into())?;
     same_items(&word.to_vec()?, [9], |_| "the word".into())

@@ -19,7 +19,8 @@ pub fn all() -> Vec<Check> {
 
 fn tickets_are_unique(rig: &Rig) -> Result<()> {
     let threads: i32 = rig.scaled(1 << 18, 1 << 10);
-    let (mut counters, mut out) = (rig.zeroed(2)?, rig.output(threads as usize)?);
+    let mut counters = rig.zeroed(2)?;
+    let mut out = rig.output(threads as usize)?;
     rig.launch(kernels::tickets, Launch::threads(threads as usize), (&mut counters, &mut out))?;
     let (mut ups, mut downs): (Vec<i32>, Vec<i32>) =
         out.to_vec()?.iter().map(|&[up, down]| (up, -down)).unzip();
@@ -32,7 +33,8 @@ fn tickets_are_unique(rig: &Rig) -> Result<()> {
 
 /// Random bytes, mostly small, and how often each occurs.
 fn skewed_bytes(rig: &Rig) -> (Vec<u8>, [u32; 256]) {
-    let (mut rng, mut counts) = (rig.rng(), [0; 256]);
+    let mut rng = rig.rng();
+    let mut counts = [0; 256];
     let bytes: Vec<u8> =
         (0..rig.scaled(1_000_003, 5003)).map(|_| rng.u8(..) >> rng.u32(..8)).collect();
     bytes.iter().for_each(|&byte| counts[usize::from(byte)] += 1);
@@ -40,7 +42,8 @@ fn skewed_bytes(rig: &Rig) -> (Vec<u8>, [u32; 256]) {
 }
 
 fn histogram(rig: &Rig) -> Result<()> {
-    let ((bytes, model), mut counts) = (skewed_bytes(rig), rig.zeroed(256)?);
+    let (bytes, model) = skewed_bytes(rig);
+    let mut counts = rig.zeroed(256)?;
     rig.launch(
         kernels::histogram,
         Launch::blocks(rig.scaled(200, 3)),
@@ -50,7 +53,8 @@ fn histogram(rig: &Rig) -> Result<()> {
 }
 
 fn histogram_in_a_cluster(rig: &Rig) -> Result<()> {
-    let ((bytes, model), mut counts) = (skewed_bytes(rig), rig.zeroed(256)?);
+    let (bytes, model) = skewed_bytes(rig);
+    let mut counts = rig.zeroed(256)?;
     rig.launch(
         kernels::cluster_histogram,
         Launch::blocks(rig.scaled(200, 8)),
@@ -60,16 +64,18 @@ fn histogram_in_a_cluster(rig: &Rig) -> Result<()> {
 }
 
 fn spin_lock(rig: &Rig) -> Result<()> {
-    let (blocks, mut lock, mut sum): (u32, _, _) =
-        (rig.scaled(256, 6), rig.zeroed(1)?, rig.zeroed(1)?);
+    let blocks: u32 = rig.scaled(256, 6);
+    let mut lock = rig.zeroed(1)?;
+    let mut sum = rig.zeroed(1)?;
     rig.launch(kernels::locked_sum, Launch::blocks(blocks), (&mut lock, &mut sum))?;
     let model = (0..u64::from(blocks) * 64).filter(|thread| thread % 32 < 2).sum();
     same_items(&sum.to_vec()?, [model], |_| "the sum".into())
 }
 
 fn update_loops(rig: &Rig) -> Result<()> {
-    let (mut largest, mut budget, mut granted) =
-        (rig.upload(&[f32::NAN])?, rig.upload(&[302])?, rig.zeroed(1)?);
+    let mut largest = rig.upload(&[f32::NAN])?;
+    let mut budget = rig.upload(&[302])?;
+    let mut granted = rig.zeroed(1)?;
     rig.launch(kernels::looped, Launch::blocks(4), (&mut largest, &mut budget, &mut granted))?;
     let results = (largest.to_vec()?[0], budget.to_vec()?[0], granted.to_vec()?[0]);
     same_items(&[results], [(255.0, 2, 100)], |_| {
@@ -78,10 +84,11 @@ fn update_loops(rig: &Rig) -> Result<()> {
 }
 
 fn packed_words_stay_whole(rig: &Rig) -> Result<()> {
-    let (launch, rounds, mut torn) =
-        (Launch::blocks(rig.scaled(64, 2)), rig.scaled(100, 3), rig.zeroed(1)?);
-    let (mut narrow, mut wide) =
-        (rig.zeroed::<Packed<u32, u64>>(1)?, rig.zeroed::<Packed<u32>>(1)?);
+    let launch = Launch::blocks(rig.scaled(64, 2));
+    let rounds = rig.scaled(100, 3);
+    let mut torn = rig.zeroed(1)?;
+    let mut narrow = rig.zeroed::<Packed<u32, u64>>(1)?;
+    let mut wide = rig.zeroed::<Packed<u32>>(1)?;
     rig.launch(kernels::torn_words::<u64>, launch, (rounds, &mut narrow, &mut torn))?;
     rig.launch(kernels::torn_words::<u128>, launch, (rounds, &mut wide, &mut torn))?;
     let last = [narrow.to_vec()?[0][1], wide.to_vec()?[0][3]];

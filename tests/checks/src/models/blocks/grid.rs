@@ -37,7 +37,8 @@ fn check_look_back(rig: &Rig, tiles: usize, blocks: u32, lag: u32) -> Result<()>
     let mut rng = rig.rng();
     let totals = Vec::from_iter((0..tiles).map(|_| random_affine(&mut rng)));
     let mut state = rig.zeroed(LookBack::<Affine>::words(tiles))?;
-    let (mut started, mut prefixes) = (rig.zeroed(1)?, rig.output(tiles)?);
+    let mut started = rig.zeroed(1)?;
+    let mut prefixes = rig.output(tiles)?;
     let arguments = (&rig.upload(&totals)?, lag, &mut state, &mut started, &mut prefixes);
     rig.launch(look_back, Launch::blocks(blocks), arguments)?;
     let model = totals

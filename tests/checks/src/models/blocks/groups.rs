@@ -26,7 +26,8 @@ checks![
 
 fn check_group(given: &[Given], found: &[Found]) -> Result<()> {
     let member = |rank: usize| format!("member {rank}");
-    let (mut scanned, mut reduced) = (Vec::new(), Vec::new());
+    let mut scanned = Vec::new();
+    let mut reduced = Vec::new();
     for segment in given.chunk_by(|_, next| next.is_head == 0) {
         let up_to = |end: usize| composed(segment[..end].iter().map(|one| one.value));
         scanned.extend((1..=segment.len()).map(up_to));
@@ -73,7 +74,8 @@ where
     heads[0] = 0;
     let mut given = Vec::new();
     for (&mask, &heads) in masks.iter().zip(&heads) {
-        let (last, keys) = (rng.u32(..1000), [3, 100, 400][rng.usize(..3)]);
+        let last = rng.u32(..1000);
+        let keys = [3, 100, 400][rng.usize(..3)];
         given.extend((0..32).map(|lane| Given {
             is_member: (!is_partial || has(mask, lane)).into(),
             is_head: has(heads, lane).into(),

@@ -21,12 +21,14 @@ fn check_ranks<const THREADS: u32, const WARPS: usize, const DIGITS: usize>(rig:
 where
     rank_digits<THREADS, WARPS, DIGITS>: Instance,
 {
-    let (mut rng, len) = (rig.rng(), THREADS as usize * ITEMS);
+    let mut rng = rig.rng();
+    let len = THREADS as usize * ITEMS;
     for (mask, is_stable) in
         [(u32::MAX, true), (0x81, true), (0, true), (u32::MAX, false), (0x81, false)]
     {
         let given = Vec::from_iter((0..len).map(|_| rng.u32(..) & mask));
-        let (mut ranks, mut buckets) = (rig.output(len)?, rig.output(DIGITS)?);
+        let mut ranks = rig.output(len)?;
+        let mut buckets = rig.output(DIGITS)?;
         let arguments = (&rig.upload(&given)?, is_stable, &mut ranks, &mut buckets);
         rig.launch(rank_digits::<THREADS, WARPS, DIGITS>, Launch::blocks(1), arguments)?;
 
@@ -35,7 +37,8 @@ where
         let model = (0..DIGITS).map(|digit| [below(digit), below(digit + 1) - below(digit)]);
         same_items(&buckets.to_vec()?, model, |digit| format!("the bucket of {digit}"))?;
 
-        let (ranks, mut order) = (ranks.to_vec()?, Vec::from_iter(0..len));
+        let ranks = ranks.to_vec()?;
+        let mut order = Vec::from_iter(0..len);
         order.sort_by_key(|&index| ranks[index]);
         same_items(
             &Vec::from_iter(order.iter().map(|&index| ranks[index])),
@@ -67,7 +70,8 @@ fn check_sort<K: RadixKey + Plain>(
 where
     sort_tile<K>: Instance,
 {
-    let (mut rng, len) = (rig.rng(), 96 * ITEMS);
+    let mut rng = rig.rng();
+    let len = 96 * ITEMS;
     let pool =
         Vec::from_iter((0..40).map(|_| random_bits(&mut rng)).chain(special.iter().copied()));
     let keys = Vec::from_iter((0..len).map(|_| pool[rng.usize(..pool.len())]));

@@ -37,11 +37,12 @@ where
 {
     let mut rng = rig.rng();
     let items = Vec::from_iter((0..TILE + 40).map(|_| random_bits::<T>(&mut rng)));
-    let (input, fill) = (rig.upload(&items)?, items[TILE + 39]);
+    let input = rig.upload(&items)?;
+    let fill = items[TILE + 39];
     for len in [0, 1, 101, TILE - 1, TILE, TILE + 1] {
         for offset in [0, 1] {
-            let (mut held, mut output) =
-                (rig.output(THREADS as usize)?, rig.upload(&vec![fill; items.len()])?);
+            let mut held = rig.output(THREADS as usize)?;
+            let mut output = rig.upload(&vec![fill; items.len()])?;
             let range = offset..offset + len;
             let arguments = (input.slice(range.clone()), fill, &mut held, output.slice_mut(range));
             rig.launch(copy_tile::<T, A>, Launch::blocks(1), arguments)?;

@@ -33,7 +33,8 @@ where
     kernels::block_scans<Op, T, N>: Instance,
 {
     let mut rng = rig.rng();
-    let (none, rounds) = (Op::input(&mut rng), rig.scaled(8, 2));
+    let none = Op::input(&mut rng);
+    let rounds = rig.scaled(8, 2);
     let input: Vec<T> = (0..rounds * size).map(|_| Op::input(&mut rng)).collect();
     let mut out = rig.output(input.len())?;
     rig.launch(
@@ -43,7 +44,8 @@ where
     )?;
     let mut model = Vec::new();
     for round in input.chunks(size as usize) {
-        let (total, mut lower) = (round.iter().copied().reduce(Op::apply).unwrap_or(none), None);
+        let total = round.iter().copied().reduce(Op::apply).unwrap_or(none);
+        let mut lower = None;
         for &value in round {
             let inclusive = lower.map_or(value, |lower| Op::apply(lower, value));
             model.push([
@@ -99,7 +101,8 @@ fn votes_at_barriers(rig: &Rig) -> Result<()> {
 }
 
 fn once_in_two_places(rig: &Rig) -> Result<()> {
-    let (mut words, mut out) = (rig.upload(&Vec::from_iter(100..164))?, rig.output(64)?);
+    let mut words = rig.upload(&Vec::from_iter(100..164))?;
+    let mut out = rig.output(64)?;
     rig.launch(kernels::once_in_two_places, Launch::blocks(1), (&mut words, &mut out))?;
     same_per_thread(&out.to_vec()?, |_| [100, 100, 7])
 }

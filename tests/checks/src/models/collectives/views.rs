@@ -20,7 +20,8 @@ where
     kernels::copy_items<T>: Instance,
 {
     for len in [0, 1, 191, 192, 193, 1000] {
-        let (input, mut out): (Vec<T>, _) = ((0..len).map(|_| item()).collect(), rig.output(len)?);
+        let input: Vec<T> = (0..len).map(|_| item()).collect();
+        let mut out = rig.output(len)?;
         rig.launch(kernels::copy_items::<T>, Launch::blocks(3), (&rig.upload(&input)?, &mut out))?;
         same_items(&out.to_vec()?, input, |index| format!("item {index} of {len}"))?;
     }
@@ -40,20 +41,23 @@ fn parts<T: Plain + bytemuck::Pod + PartialEq + Debug>(rig: &Rig) -> Result<()>
 where
     kernels::copy_in_parts<T>: Instance,
 {
-    let (bytes, size): ([u8; 256], usize) = (random_bits(&mut rig.rng()), size_of::<T>());
+    let bytes: [u8; 256] = random_bits(&mut rig.rng());
+    let size: usize = size_of::<T>();
     let input = rig.upload(&bytes)?;
     for (skew, len) in
         (0..=16).step_by(align_of::<T>()).flat_map(|skew| [0, 1, 3, 16, 37].map(|len| (skew, len)))
     {
-        let (mut out, mut lengths) = (rig.output(len)?, rig.output(1)?);
+        let mut out = rig.output(len)?;
+        let mut lengths = rig.output(1)?;
         rig.launch(
             kernels::copy_in_parts::<T>,
             Launch::blocks(1),
             (skew, &input, &mut out, &mut lengths),
         )?;
         let items = bytes[skew..].chunks(size).take(len).map(bytemuck::pod_read_unaligned);
-        let head = (0..len).find(|index| (skew + index * size) % 16 == 0).unwrap_or(len);
-        let (body, tail) = ((len - head) * size / 16, (len - head) * size % 16 / size);
+        let head = (0..len).find(|index| (skew + index * size).is_multiple_of(16)).unwrap_or(len);
+        let body = (len - head) * size / 16;
+        let tail = (len - head) * size % 16 / size;
         let whole = if skew % 16 == 0 && tail == 0 { body } else { 999 };
         same_items(&out.to_vec()?, items, |index| format!("item {index}"))
             .and(same_items(&lengths.to_vec()?, [[head, body, tail, whole]], |_| {

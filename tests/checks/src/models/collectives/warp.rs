@@ -49,12 +49,13 @@ where
     kernels::warp_scans<Op, T>: Instance,
 {
     let mut rng = rig.rng();
-    let (masks, initial) = (lane_masks(&mut rng, rig.scaled(64, 12)), Op::input(&mut rng));
+    let masks = lane_masks(&mut rng, rig.scaled(64, 12));
+    let initial = Op::input(&mut rng);
     for layout in Layout::all() {
         let input: Vec<T> =
             (0..masks.len() * layout.size as usize).map(|_| Op::input(&mut rng)).collect();
-        let (launch, mut out) =
-            (Launch::blocks(masks.len() as u32).block(layout.size), rig.output(input.len())?);
+        let launch = Launch::blocks(masks.len() as u32).block(layout.size);
+        let mut out = rig.output(input.len())?;
         rig.launch(
             kernels::warp_scans::<Op, T>,
             launch,
@@ -130,15 +131,16 @@ fn matches_and_compaction(rig: &Rig) -> Result<()> {
                 .map(|word| if word < thread / layout.size % 4 { 0 } else { rng.u32(..2) << 31 })
         };
         let keys: Vec<[u32; 3]> = (0..masks.len() as u32 * layout.size).map(&mut key).collect();
-        let (launch, mut out) =
-            (Launch::blocks(masks.len() as u32).block(layout.size), rig.output(keys.len())?);
+        let launch = Launch::blocks(masks.len() as u32).block(layout.size);
+        let mut out = rig.output(keys.len())?;
         rig.launch(
             kernels::matches,
             launch,
             (layout.kind, &rig.upload(&masks)?, &rig.upload(&keys)?, &mut out),
         )?;
         let model = |thread: u32| {
-            let (members, own) = (layout.members(&masks, thread), thread as usize);
+            let members = layout.members(&masks, thread);
+            let own = thread as usize;
             let lane = |member: usize| member as u32 % layout.size % 32;
             let peers = |words: usize| {
                 members
@@ -168,9 +170,11 @@ fn matches_and_compaction(rig: &Rig) -> Result<()> {
 /// The ranges of each key must tile its counter, which starts just below 2³².
 fn reservations(rig: &Rig) -> Result<()> {
     const START: u64 = (1 << 32) - 10;
-    let (mut rng, blocks) = (rig.rng(), rig.scaled(400, 8));
+    let mut rng = rig.rng();
+    let blocks = rig.scaled(400, 8);
     let requests: Vec<[u32; 2]> = (0..blocks * 45).map(|_| [rng.u32(..3), rng.u32(1..9)]).collect();
-    let (mut counters, mut out) = (rig.upload(&[START; 6])?, rig.output(requests.len())?);
+    let mut counters = rig.upload(&[START; 6])?;
+    let mut out = rig.output(requests.len())?;
     rig.launch(
         kernels::reserve,
         Launch::blocks(blocks).block(45),

@@ -45,18 +45,21 @@ where
     kernels::rmsnorm::rmsnorm<T, N>: Instance,
 {
     const EPSILON: f32 = 1e-3;
-    let (mut rng, rows) = (rig.rng(), rig.scaled(40, 2));
+    let mut rng = rig.rng();
+    let rows = rig.scaled(40, 2);
     let real = |item: &T| f64::from(item.to_f32());
     // An offset of one item leaves even a row of whole vectors unaligned.
     let lengths = lengths_around(&[N, 256, 256 * N, 512 * N, 1024 * N], N);
     for (len, offset) in lengths.into_iter().map(|len| (len, 0)).chain([(256, 1)]) {
         let mut random =
             |len: usize| (0..len).map(|_| T::from_f32(rng.f32() * 4.0 - 2.0)).collect::<Vec<T>>();
-        let (mut input, weights) = (random(offset + rows * len), random(len));
+        let mut input = random(offset + rows * len);
+        let weights = random(len);
         input[offset..][..len]
             .iter_mut()
             .for_each(|item| *item = T::from_f32(item.to_f32() / 64.0));
-        let (on_device, mut output) = (rig.upload(&input)?, rig.output(rows * len)?);
+        let on_device = rig.upload(&input)?;
+        let mut output = rig.output(rows * len)?;
         let arguments = (on_device.slice(offset..), &rig.upload(&weights)?, EPSILON, &mut output);
         rig.launch(kernels::rmsnorm::rmsnorm::<T, N>, Launch::blocks(rows as u32), arguments)?;
 
@@ -142,7 +145,8 @@ fn q4_matvec(rig: &Rig) -> Result<()> {
         let bytes: Vec<_> = vector.iter().map(halves).collect();
         let mut output = rig.output(rows)?;
         let launch = Launch::blocks(1 + (rows / kernels::q4_matvec::ROWS_PER_BLOCK) as u32);
-        let (nibbles, bytes) = (rig.upload(&nibbles)?, rig.upload(&bytes)?);
+        let nibbles = rig.upload(&nibbles)?;
+        let bytes = rig.upload(&bytes)?;
         rig.launch(
             kernels::q4_matvec::q4_matvec,
             launch,
@@ -187,14 +191,16 @@ fn compact(rig: &Rig) -> Result<()> {
         // The low bits of an item are its index, which tells its tile.
         let input: Vec<u32> = (0..len as u32).map(|index| rng.u32(..) << 20 | index).collect();
         let model: Vec<u32> = input.iter().copied().filter(|&item| item < limit).collect();
-        let (mut kept, mut count) = (rig.output(model.len())?, rig.zeroed(1)?);
+        let mut kept = rig.output(model.len())?;
+        let mut count = rig.zeroed(1)?;
         rig.launch(
             kernels::compact::compact,
             Launch::blocks(1 + (len / TILE) as u32),
             (&rig.upload(&input)?, limit, &mut kept, &mut count),
         )?;
 
-        let (kept, tile) = (kept.to_vec()?, |item: &u32| (item & 0xf_ffff) as usize / TILE);
+        let kept = kept.to_vec()?;
+        let tile = |item: &u32| (item & 0xf_ffff) as usize / TILE;
         let mut runs: Vec<&[u32]> = kept.chunk_by(|a, b| tile(a) == tile(b)).collect();
         runs.sort_by_key(|run| tile(&run[0]));
         let is_right = runs.into_iter().eq(model.chunk_by(|a, b| tile(a) == tile(b)))

@@ -71,15 +71,18 @@ fn exact_sums(rig: &Rig) -> Result<()> {
 }
 
 fn empty_factors_anywhere(rig: &Rig) -> Result<()> {
-    let (items, mut c) = (rig.zeroed::<Bf16>(8)?, rig.output::<Bf16>(8)?);
+    let items = rig.zeroed::<Bf16>(8)?;
+    let mut c = rig.output::<Bf16>(8)?;
     load(rig)?.multiply(items.slice(1..), items.slice(3..3), &mut c, [1, 8, 0])?;
     ensure!(c.to_vec()?.iter().all(|item| item.to_bits() == 0), "a sum of nothing is not 0");
     Ok(())
 }
 
 fn bad_layouts(rig: &Rig) -> Result<()> {
-    let (gemm, items) = (load(rig)?, rig.zeroed::<Bf16>(256)?);
-    let (all, square) = (items.as_view(), Layout::new([16; 3]));
+    let gemm = load(rig)?;
+    let items = rig.zeroed::<Bf16>(256)?;
+    let all = items.as_view();
+    let square = Layout::new([16; 3]);
     let mut c = rig.output::<Bf16>(256)?;
     for (a, b, layout, words) in [
         (all, all, Layout::new([8, 8, 12]), "A, of 8 × 12, has a stride of 12 items"),

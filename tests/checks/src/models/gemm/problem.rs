@@ -58,7 +58,8 @@ impl Problem {
 
     /// The error of one item of C, as a share of the bound that `Gemm::multiply` states.
     fn judge(&self, [row, column]: [usize; 2], device: f64) -> Result<f64> {
-        let ([a, b], k) = (&self.factors, self.shape[2]);
+        let [a, b] = &self.factors;
+        let k = self.shape[2];
         let (a, b) = (&a[row * self.strides[0]..][..k], &b[column * self.strides[1]..][..k]);
         let (sum, size) = a.iter().zip(b).fold((0.0, 0.0), |(sum, size), (&x, &y)| {
             (sum + value(x) * value(y), size + (value(x) * value(y)).abs())
@@ -74,7 +75,8 @@ impl Problem {
 
     /// Runs the product, and gives its worst error as a share of the bound.
     pub fn check(&self, rig: &Rig, gemm: &Gemm) -> Result<f64> {
-        let ([m, n, k], stride) = (self.shape, self.strides[2]);
+        let [m, n, k] = self.shape;
+        let stride = self.strides[2];
         let (a, b) = (rig.upload(&self.factors[0])?, rig.upload(&self.factors[1])?);
         // A row to spare shows writes past the end.
         let mut c = rig.output::<Bf16>((m + 1) * stride)?;
@@ -82,7 +84,8 @@ impl Problem {
         let context = || format!("with M, N and K of {:?}", self.shape);
         gemm.multiply(&a, &b, c.slice_mut(..span(m, n, stride)), layout).with_context(context)?;
 
-        let (mut worst, mut rng) = (0.0_f64, rig.rng());
+        let mut worst = 0.0_f64;
+        let mut rng = rig.rng();
         let gap = (m * n * k).div_ceil(MOST_PRODUCTS).max(1);
         let mut countdown = 0;
         for (row, items) in c.to_vec()?.chunks(stride.max(1)).enumerate() {

@@ -37,7 +37,8 @@ fn dependent_launch(rig: &Rig) -> Result<Verdict> {
             // The next link needs room to start.
             let blocks = blocks.div_ceil(4);
             let launch = Launch::blocks(blocks as u32).dependent();
-            let (mut from, mut to) = (rig.output::<Stage>(blocks)?, rig.output(blocks)?);
+            let mut from = rig.output::<Stage>(blocks)?;
+            let mut to = rig.output(blocks)?;
             let module = rig.module(kernel.name())?;
             for turn in 0..load.turns {
                 let arguments = (load, &mut *traffic, &mut *counts, turn, &mut from, &mut to);

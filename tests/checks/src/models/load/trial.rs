@@ -75,9 +75,11 @@ impl<'a, Run> Judge<'a, Run> {
     where
         Run: FnMut(K, Trial<'_>) -> Result<(), Error>,
     {
-        let (rig, mut counts) = (self.rig, self.rig.zeroed(1)?);
+        let rig = self.rig;
+        let mut counts = self.rig.zeroed(1)?;
         let load = Load { turns: rig.scaled(1024, 8), seed: rig.seed as u32, ..load };
-        let (blocks, traffic) = (blocks(rig), &mut self.traffic);
+        let blocks = blocks(rig);
+        let traffic = &mut self.traffic;
         let launch = Launch::blocks(blocks as u32);
         (self.run)(kernel, Trial { launch, blocks, load, traffic, counts: &mut counts })?;
         Ok(counts.to_vec()?[0])
@@ -88,7 +90,8 @@ impl<'a, Run> Judge<'a, Run> {
     where
         Run: FnMut(K, Trial<'_>) -> Result<(), Error>,
     {
-        let (mut all_wrong, mut all_reads) = (0, 0);
+        let mut all_wrong = 0;
+        let mut all_reads = 0;
         write!(table, "\n{:<34}", form.name)?;
         for (name, load) in LOADS {
             let [wrong, reads] = self.count(form.kernel, load).context(form.name)?;

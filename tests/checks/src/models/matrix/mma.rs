@@ -28,8 +28,8 @@ fn exact_case([d, a, b]: [&str; 3], rng: &mut Rng) -> Case {
 
 /// Any bits at all in one column of A, which B picks out. So each result is one item of A.
 fn selecting_case([_, a, b]: [&str; 3], depth: usize, rng: &mut Rng) -> Case {
-    let (mut case, k) =
-        (Case { a: [[0; 32]; 16], b: [[0; 32]; 8], c: [[0; 8]; 16] }, rng.usize(..depth));
+    let mut case = Case { a: [[0; 32]; 16], b: [[0; 32]; 8], c: [[0; 8]; 16] };
+    let k = rng.usize(..depth);
     case.a.iter_mut().for_each(|row| row[k] = item::any(a, rng));
     case.b.iter_mut().for_each(|row| row[k] = item::exactly(b, 1.0));
     case
@@ -46,7 +46,8 @@ fn rounding_case(rng: &mut Rng) -> Case {
 }
 
 fn check_form(rig: &Rig, is_sm90: bool, number: usize, &(types, m, k): &Form) -> Result<()> {
-    let ([d, a, b], mut rng) = (types, rig.rng());
+    let [d, a, b] = types;
+    let mut rng = rig.rng();
     let mut cases = Vec::new();
     for _ in 0..rig.scaled(64, 8) {
         cases.extend([exact_case(types, &mut rng), selecting_case(types, k, &mut rng)]);
@@ -63,7 +64,8 @@ fn check_form(rig: &Rig, is_sm90: bool, number: usize, &(types, m, k): &Form) ->
             let sum = pairs.fold(item::value(d, case.c[row][column]), |sum, (&x, y)| {
                 item::value(a, x).mul_add(item::value(b, y), sum)
             });
-            let (device, model) = (item::value(d, result[row][column]), item::kept(d, sum));
+            let device = item::value(d, result[row][column]);
+            let model = item::kept(d, sum);
             ensure!(
                 device == model || device.is_nan() && model.is_nan(),
                 "m{m}n8k{k} {d} += {a} × {b}, case {index}, [{row}, {column}]: the device gave \

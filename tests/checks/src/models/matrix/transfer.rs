@@ -68,10 +68,12 @@ fn stores_into<S: Swizzle, const COLUMNS: usize>(rig: &Rig) -> Result<()>
 where
     kernels::store_fragments<S, COLUMNS>: Instance,
 {
-    let (corner, mut out) = ([16, 8], rig.output(8)?);
+    let corner = [16, 8];
+    let mut out = rig.output(8)?;
     rig.launch(kernels::store_fragments::<S, COLUMNS>, Launch::blocks((4, 2)), (corner, &mut out))?;
     for (number, tile) in out.to_vec()?.iter().enumerate() {
-        let ([rows, columns], is_transposed) = (STORES[number % 4], number >= 4);
+        let [rows, columns] = STORES[number % 4];
+        let is_transposed = number >= 4;
         let model = (0..ROWS * COLUMNS).map(|index| {
             let i = ((index / COLUMNS) as u32).wrapping_sub(corner[0]);
             let j = ((index % COLUMNS) as u32).wrapping_sub(corner[1]);

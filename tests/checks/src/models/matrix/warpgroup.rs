@@ -40,7 +40,8 @@ fn every_kind_of_factor(rig: &Rig) -> Result<()> {
         ("rounded sums as A", &chained),
     ];
 
-    let (launch, mut out) = (Launch::blocks(1).dynamic_shared(80 * 1024), rig.output(1)?);
+    let launch = Launch::blocks(1).dynamic_shared(80 * 1024);
+    let mut out = rig.output(1)?;
     rig.launch(kernels::warpgroup_products, launch, (&rig.upload(&[a, b])?, &mut out))?;
     for (device, (name, model)) in out.to_vec()?[0].iter().zip(models) {
         let describe = |index| format!("[{}, {}]", index / 64, index % 64);

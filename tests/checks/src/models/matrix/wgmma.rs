@@ -52,7 +52,8 @@ fn every_form(rig: &Rig) -> Result<()> {
         (192, kernels::wgmma_chains::<192>),
         (256, kernels::wgmma_chains::<256>),
     ];
-    let (mut rng, mut image) = (rig.rng(), vec![V4::default(); ITEMS.len() * REGION_ROWS * 2]);
+    let mut rng = rig.rng();
+    let mut image = vec![V4::default(); ITEMS.len() * REGION_ROWS * 2];
     let mut rows = vec![Vec::new(); ITEMS.len() * REGION_ROWS];
     for (row, values) in rows.iter_mut().enumerate() {
         for half in 0..2 {
@@ -138,7 +139,8 @@ impl Layout {
 
     /// The ISA's table of canonical layouts.
     fn offset(self, row: usize, k: usize) -> usize {
-        let (Self { start, leading, stride, .. }, t) = (self, Self::T);
+        let Self { start, leading, stride, .. } = self;
+        let t = Self::T;
         let width = t << self.swizzle;
         let plain = start
             + match (self.is_transposed, self.swizzle) {
@@ -160,7 +162,8 @@ fn base_offsets(rig: &Rig) -> Result<()> {
 }
 
 fn check_layouts(rig: &Rig, layout: fn(&mut Rng, bool) -> Layout) -> Result<()> {
-    let (mut rng, mut values) = (rig.rng(), Vec::new());
+    let mut rng = rig.rng();
+    let mut values = Vec::new();
     let image: Vec<V4> = (0..2048).map(|_| piece("F16", &mut rng, &mut values)).collect();
     let layouts: Vec<[Layout; 2]> = (0..rig.scaled(128, 32))
         .map(|number| [1, 2].map(|bit| layout(&mut rng, number & bit != 0)))

@@ -39,11 +39,14 @@ fn measure<F: Function>(rig: &Rig, in_std: fn(f64) -> f64, promise: Promise) -> 
 where
     sweep<F>: Instance,
 {
-    let (name, arguments) = (F::NAME, sample(rig));
+    let name = F::NAME;
+    let arguments = sample(rig);
     let mut outcomes = run::<F>(rig, &arguments, 1)?;
     for (&bits, outcome) in arguments.iter().zip(&outcomes) {
-        let (argument, Outcome { exact, accurate, .. }) = (f32::from_bits(bits), *outcome);
-        let (wanted, on_host) = (in_std(argument.into()), F::accurate(argument));
+        let argument = f32::from_bits(bits);
+        let Outcome { exact, accurate, .. } = *outcome;
+        let wanted = in_std(argument.into());
+        let on_host = F::accurate(argument);
         // Far outside the range of `f32`, the reference stops growing.
         let [ours, theirs] =
             [exact, wanted].map(|value| value.abs().clamp(1e-60, 1e60).copysign(value));
@@ -65,7 +68,8 @@ where
 
     let worst =
         |form: usize| outcomes.iter().map(|one| one.worst[form]).fold(Worst::default(), Worst::or);
-    let (accurate, fast) = (worst(0), worst(1));
+    let accurate = worst(0);
+    let fast = worst(1);
     let tried = rig.scaled("all 2^32".to_owned(), arguments.len().to_string());
     let figures = format!(
         "{tried} arguments: {:.3} ulp at {:e}; fast, {:.3} of its bound at {:e}",

@@ -28,8 +28,8 @@ fn both<I: Copy + Debug, O: PartialEq + Debug>(
     host: impl Fn(I) -> O,
     model: impl Fn(I) -> O,
 ) -> Result<()> {
-    let (model, describe) =
-        (|| inputs.iter().map(|&one| model(one)), |at| format!("{:x?}", inputs[at] as I));
+    let model = || inputs.iter().map(|&one| model(one));
+    let describe = |at| format!("{:x?}", inputs[at] as I);
     same_items(device, model(), describe)?;
     let on_host: Vec<O> = inputs.iter().map(|&one| host(one)).collect();
     same_items(&on_host, model(), describe).context("on the host")
@@ -127,7 +127,8 @@ fn truth_tables(rig: &Rig) -> Result<()> {
 /// (1 + ε)² is 1 + 2ε + ε², and only a fused operation keeps the last term.
 fn only_fma_fuses(rig: &Rig) -> Result<()> {
     let operands = |epsilon: f32| [1.0 + epsilon, 1.0 + epsilon, -1.0 - 2.0 * epsilon];
-    let (single, half) = (f32::EPSILON, F16::EPSILON.to_f32());
+    let single = f32::EPSILON;
+    let half = F16::EPSILON.to_f32();
     let mut out = rig.output(1)?;
     let arguments = (operands(single), operands(half).map(F16::from_f32), &mut out);
     rig.launch(kernels::fusion, Launch::blocks(1).block(1), arguments)?;
@@ -143,7 +144,8 @@ fn same_as_the_half_crate(_: &Rig) -> Result<()> {
             ensure!(layouts[0] == layouts[1], "the layouts are {layouts:?}");
             compare!($ours, $theirs: ZERO ONE EPSILON MIN_POSITIVE MAX MIN INFINITY NEG_INFINITY);
             for bits in 0..=u16::MAX {
-                let (ours, theirs) = ($ours::from_bits(bits), $theirs::from_bits(bits));
+                let ours = $ours::from_bits(bits);
+                let theirs = $theirs::from_bits(bits);
                 let classes = (ours.is_nan(), ours.is_finite()) == (theirs.is_nan(), theirs.is_finite());
                 let value = ours.is_nan() || ours.to_f32().to_bits() == theirs.to_f32().to_bits();
                 let back = ours.is_nan() || $ours::from_f32(theirs.to_f32()).to_bits() == bits;
@@ -166,7 +168,8 @@ fn nans_through_conversions(_: &Rig) -> Result<()> {
         let halves = [F16::from_f32(nan).to_f32(), Bf16::from_f32(nan).to_f32()];
         let bytes = [E4M3::from_f32(nan).to_f32(), E5M2::from_f32(nan).to_f32()];
         ensure!(halves.iter().chain(&bytes).all(|back| back.is_nan()), "{bits:#x} is lost");
-        let (back, is_lost) = (Tf32::from_f32(nan).to_f32(), bits & 0x007f_e000 == 0);
+        let back = Tf32::from_f32(nan).to_f32();
+        let is_lost = bits & 0x007f_e000 == 0;
         ensure!(if is_lost { back.is_infinite() } else { back.is_nan() }, "{bits:#x} gives {back}");
     }
     let narrow = f64::from_bits(0x7ff0_0000_0000_0001);

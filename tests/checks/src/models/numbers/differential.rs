@@ -55,15 +55,18 @@ fn compare(card: &Device, sm: u32, cases: usize, mut rng: Rng) -> Result<String>
     let kernels = probe::kernels(sm);
     let ptx = probe::module(&kernels, sm);
     let simulator = Device::simulator(Settings::default().checks(false));
-    let (on_card, on_simulator) = (card.load(ptx.as_str())?, simulator.load(ptx.as_str())?);
+    let on_card = card.load(ptx.as_str())?;
+    let on_simulator = simulator.load(ptx.as_str())?;
     let mut all = Vec::new();
     for kernel in &kernels {
         let rows = operands::rows(&mut rng, kernel.sources(), cases);
-        let (got, wanted) = (run(&on_card, kernel, &rows)?, run(&on_simulator, kernel, &rows)?);
+        let got = run(&on_card, kernel, &rows)?;
+        let wanted = run(&on_simulator, kernel, &rows)?;
         all.extend(faults(kernel, &rows, &got, &wanted));
     }
     let forms = || ptxkit_alu::forms().filter(|form| form.minimum_sm() <= sm);
-    let (count, exact) = (forms().count(), forms().filter(|form| form.is_exact()).count());
+    let count = forms().count();
+    let exact = forms().filter(|form| form.is_exact()).count();
     no_faults(&all, count)?;
     Ok(format!("{exact} exact and {} approximate forms, {cases} cases each", count - exact))
 }

@@ -40,7 +40,8 @@ fn fault(operation: Operation, cases: &[Case]) -> Option<String> {
         operation.run(&sources.each_ref(), &mut results, u32::MAX);
         warp.iter().enumerate().find_map(|(lane, case)| {
             let carry = if operation.writes_carry() { results[1][lane] } else { 0 };
-            let (sources, wanted) = (&case.sources[..operation.sources().len()], results[0][lane]);
+            let sources = &case.sources[..operation.sources().len()];
+            let wanted = results[0][lane];
             let is_right = agrees(operation, sources, case.results[0], wanted, Nans::Alike);
             (!is_right || case.results[1] != carry).then(|| {
                 format!(
@@ -72,7 +73,9 @@ where
         |opcode: &String| ptxkit_alu::decode(opcode).with_context(|| format!("no `{opcode}`"));
     let operations = opcodes.0.iter().map(decode).collect::<Result<Vec<_>>>()?;
 
-    let (forms, threads, mut rng) = (operations.len(), rig.scaled(5120, 1024), rig.rng());
+    let forms = operations.len();
+    let threads = rig.scaled(5120, 1024);
+    let mut rng = rig.rng();
     let mut cases = vec![Case { sources: [0; 4], results: [!0; 2] }; forms * threads];
     for (form, operation) in operations.iter().enumerate() {
         for (thread, row) in

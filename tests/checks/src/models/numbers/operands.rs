@@ -43,7 +43,9 @@ impl Layout {
     }
 
     fn edges(self) -> Vec<u64> {
-        let (normal, one, infinity) = (1 << self.fraction, self.power(0), self.infinity());
+        let normal = 1 << self.fraction;
+        let one = self.power(0);
+        let infinity = self.infinity();
         let half = normal / 2;
         let tiny = [0, 1, half, normal - 1, normal, normal + 1];
         let near_one =
@@ -120,7 +122,8 @@ pub fn rows(rng: &mut Rng, types: &[Type], count: usize) -> Vec<Vec<u64>> {
     let edges: Vec<Vec<u64>> = types.iter().map(|&ty| element_edges(ty)).collect();
     let pairs: usize = edges.iter().take(2).map(Vec::len).product();
     let row = |index: usize| {
-        let (mut row, mut digits) = (Vec::<u64>::new(), index);
+        let mut row = Vec::<u64>::new();
+        let mut digits = index;
         for (position, (&ty, edges)) in types.iter().zip(&edges).enumerate() {
             let bits = element_bits(ty);
             let mut element = |is_lowest: bool| match rng.u8(..8) {

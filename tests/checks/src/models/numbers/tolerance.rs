@@ -52,7 +52,8 @@ fn bound(opcode: &str, ty: Type, operand: f64, exact: f64, ulp: f64) -> f64 {
 }
 
 fn is_near(operation: Operation, layout: Layout, operands: &[f64], got: f64, wanted: f64) -> bool {
-    let (opcode, ty) = (operation.opcode(), operation.results()[0]);
+    let opcode = operation.opcode();
+    let ty = operation.results()[0];
     let least_normal = f64::from(1 - layout.bias()).exp2();
     // `div.approx` promises nothing for a subnormal divisor.
     if opcode == "div.approx.f32" && operands[1] != 0.0 && operands[1].abs() < least_normal {
@@ -103,7 +104,8 @@ mod tests {
         let agree = |opcode: &str, source: u64, got: u64, wanted: u64| {
             agrees(ptxkit_alu::decode(opcode).unwrap(), &[source; 2], got, wanted, Nans::ByBits)
         };
-        let (one, half) = (0x3f80_0000, 0x3f00_0000);
+        let one = 0x3f80_0000;
+        let half = 0x3f00_0000;
         assert!(
             agree("ex2.approx.f32", 0, one + 2, one) && !agree("ex2.approx.f32", 0, one + 3, one)
         );

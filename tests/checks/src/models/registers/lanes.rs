@@ -17,8 +17,10 @@ const BLOCKS: usize = 24;
 
 fn expect(number: u32, shape: [u32; 3]) -> Position {
     let size: u32 = shape.iter().product();
-    let (rank, block) = (number % size, position(number / size, GRID));
-    let (lane, thread) = (rank % 32, position(rank, shape));
+    let rank = number % size;
+    let block = position(number / size, GRID);
+    let lane = rank % 32;
+    let thread = position(rank, shape);
     let relations = [u32::eq, u32::lt, u32::le, u32::gt, u32::ge];
     Position {
         lane,

@@ -23,7 +23,8 @@ checks![
 
 /// The value of each mode's source, if it is a member of the caller's run of `width` lanes.
 fn checked(members: u32, width: u32, lane: u32, operand: u32) -> [u32; 4] {
-    let (place, first) = (lane % width, lane / width * width);
+    let place = lane % width;
+    let first = lane / width * width;
     let sources = [operand, place.wrapping_sub(operand), place + operand, place ^ operand];
     sources.map(|source| {
         if source < width && has(members, first + source) { 100 + first + source } else { NONE }
@@ -31,7 +32,8 @@ fn checked(members: u32, width: u32, lane: u32, operand: u32) -> [u32; 4] {
 }
 
 fn unchecked(width: u32, lane: u32, operand: u32) -> [u32; 4] {
-    let (place, distance) = (lane % width, operand % 32);
+    let place = lane % width;
+    let distance = operand % 32;
     let sources = [
         lane - place + operand % width,
         if place >= distance { lane - distance } else { lane },
@@ -47,8 +49,8 @@ fn every_width(rig: &Rig) -> Result<()> {
     let mut out = rig.output(6 * 32 * OPERANDS as usize)?;
     rig.launch(kernels::shuffle_widths, Launch::blocks((OPERANDS, 6)), (&mut out,))?;
     let model = (0..out.len() as u32).map(split).map(|(width, operand, lane)| {
-        let (plain, checked) =
-            (unchecked(width, lane, operand), checked(u32::MAX, width, lane, operand));
+        let plain = unchecked(width, lane, operand);
+        let checked = checked(u32::MAX, width, lane, operand);
         let segment: [u32; 8] = bytemuck::cast([plain, checked]);
         let mut tile = segment;
         if operand % 32 >= width {
@@ -76,8 +78,8 @@ fn subsets_of_a_warp(rig: &Rig) -> Result<()> {
         let members = lanes_where(|other| {
             has(mask, other) == has(mask, lane) && other / width == lane / width
         });
-        let ([idx, up, down, xor], leader) =
-            (checked(members, width, lane, operand), members.trailing_zeros());
+        let [idx, up, down, xor] = checked(members, width, lane, operand);
+        let leader = members.trailing_zeros();
         [idx, up, down, xor, 100 + leader, 200 + leader]
     };
     let model = cases

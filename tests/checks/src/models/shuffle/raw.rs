@@ -19,8 +19,9 @@ const BFLY: usize = 3;
 /// The lane that `lane` reads, and whether that was in range.
 fn source(mode: usize, lane: u32, case: &Case) -> (u32, bool) {
     let operand = (case.operand.wrapping_add(lane.wrapping_mul(case.operand_step)) & 31) as i32;
-    let (own, clamp, segment) =
-        (lane as i32, case.control as i32 & 31, case.control as i32 >> 8 & 31);
+    let own = lane as i32;
+    let clamp = case.control as i32 & 31;
+    let segment = case.control as i32 >> 8 & 31;
     let bound = own & segment | clamp & !segment;
     let wanted = match mode {
         IDX => own & segment | operand & !segment,

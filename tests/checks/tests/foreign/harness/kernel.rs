@@ -57,7 +57,8 @@ impl<'a> Kernel<'a> {
             let address = simulator.alloc(bytes.len())?;
             simulator.write(address, bytes).map(|()| address)
         };
-        let (from, to) = (upload(cast_slice(input))?, upload(cast_slice(&output))?);
+        let from = upload(cast_slice(input))?;
+        let to = upload(cast_slice(&output))?;
         let arguments: [&[u8]; 2] = [&from.to_le_bytes(), &to.to_le_bytes()];
         for name in self.prelude.into_iter().chain([self.name]) {
             simulator.launch(&module, name, &self.launch, &arguments)?;

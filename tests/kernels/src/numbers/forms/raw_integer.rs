@@ -60,7 +60,8 @@ fn with_flag<const IS_CONSTANT: bool, Flag: From<bool> + Into<bool>, R>(
     if !IS_CONSTANT {
         return function(flag);
     }
-    let (clear, set) = (function(false.into()), function(true.into()));
+    let clear = function(false.into());
+    let set = function(true.into());
     if flag.into() { set } else { clear }
 }
 
