@@ -12,7 +12,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use clap::Parser;
-use ptxkit_runner::bench::Options;
+use ptxkit_test_tools::bench::Options;
 
 use bench::Bench;
 
@@ -23,7 +23,8 @@ struct Arguments {
 }
 
 fn run(options: Options) -> Result<bool> {
-    let (suites, mut is_right) = (options.suites(), true);
+    let suites = options.suites();
+    let mut is_right = true;
     let bench = Bench::open(options)?;
     for suite in suites.into_iter().filter(|suite| bench.has(*suite)) {
         let run = match suite.name {
@@ -44,5 +45,5 @@ fn run(options: Options) -> Result<bool> {
 }
 
 fn main() -> ExitCode {
-    ptxkit_runner::exit_code(run(Arguments::parse().options))
+    ptxkit_test_tools::exit_code(run(Arguments::parse().options))
 }

@@ -1,7 +1,9 @@
+//! Parameters, launch bounds, printing and panics.
+
 use ptxkit::prelude::*;
 use ptxkit::raw;
 
-use crate::report;
+use crate::support::report;
 
 #[derive(Clone, Copy, Debug, PartialEq, Plain)]
 #[repr(C, align(16))]
@@ -40,7 +42,9 @@ pub fn echo(
     double: f64,
     out: Global<Echo>,
 ) {
-    let (flag, slice_len, slice_sum) = (flag.into(), slice.len(), slice.iter().sum());
+    let flag = flag.into();
+    let slice_len = slice.len();
+    let slice_sum = slice.iter().sum();
     // SAFETY: there is one thread.
     unsafe { out.write(Echo { byte, aligned, wide, flag, halves, double, slice_len, slice_sum }) };
 }
