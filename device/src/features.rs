@@ -7,7 +7,8 @@ use core::marker::PhantomData;
 
 /// Hashes `package/kernel`, with FNV-1a.
 pub const fn key(name: &str) -> u64 {
-    let (mut hash, mut rest) = (0xcbf2_9ce4_8422_2325_u64, name.as_bytes());
+    let mut hash = 0xcbf2_9ce4_8422_2325_u64;
+    let mut rest = name.as_bytes();
     while let [byte, after @ ..] = rest {
         (hash, rest) = ((hash ^ *byte as u64).wrapping_mul(0x100_0000_01b3), after);
     }

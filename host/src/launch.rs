@@ -1,52 +1,16 @@
+use ptxkit::Dim3;
 use ptxkit_ptx::{LaunchShape, Signature};
 
 use crate::Error;
 
-/// A size along x, y and z. It comes from a number, a pair, a triple or an array of three.
-///
-/// ```
-/// use ptxkit_host::Dim3;
-///
-/// assert_eq!(Dim3::from(8), Dim3::from([8, 1, 1]));
-/// assert_eq!(Dim3::from((8, 4)), Dim3::from((8, 4, 1)));
-/// ```
-#[doc(alias = "dim3")]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Dim3([u32; 3]);
-
-impl Dim3 {
-    fn is_empty(self) -> bool {
-        self.0.contains(&0)
-    }
-
-    /// The shape with `other`'s extent in place of each 0.
-    fn or(self, other: [u32; 3]) -> [u32; 3] {
-        std::array::from_fn(|axis| if self.0[axis] == 0 { other[axis] } else { self.0[axis] })
-    }
+fn has_a_zero(shape: Dim3) -> bool {
+    <[u32; 3]>::from(shape).contains(&0)
 }
 
-impl From<u32> for Dim3 {
-    fn from(x: u32) -> Self {
-        Self([x, 1, 1])
-    }
-}
-
-impl From<(u32, u32)> for Dim3 {
-    fn from((x, y): (u32, u32)) -> Self {
-        Self([x, y, 1])
-    }
-}
-
-impl From<(u32, u32, u32)> for Dim3 {
-    fn from(shape: (u32, u32, u32)) -> Self {
-        Self(shape.into())
-    }
-}
-
-impl From<[u32; 3]> for Dim3 {
-    fn from(shape: [u32; 3]) -> Self {
-        Self(shape)
-    }
+/// The shape with `other`'s extent in place of each 0.
+fn without_zeros(shape: Dim3, other: [u32; 3]) -> [u32; 3] {
+    let shape = <[u32; 3]>::from(shape);
+    std::array::from_fn(|axis| if shape[axis] == 0 { other[axis] } else { shape[axis] })
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -134,24 +98,26 @@ impl Launch {
     pub(crate) fn is_empty(&self) -> bool {
         match self.extent {
             Extent::Threads(count) => count == 0,
-            Extent::Blocks(grid) => grid.is_empty() || self.block.is_some_and(Dim3::is_empty),
+            Extent::Blocks(grid) => has_a_zero(grid) || self.block.is_some_and(has_a_zero),
         }
     }
 
     /// Fills in what the kernel fixes. An empty launch gets one cluster, so that it can be checked.
     pub(crate) fn resolve(&self, kernel: &Signature) -> Result<LaunchShape, Error> {
         let any_will_do = self.is_empty() && kernel.required_block.is_none();
-        let given = self.block.map(|shape| if any_will_do { shape.or([1; 3]) } else { shape.0 });
+        let given = self
+            .block
+            .map(|shape| if any_will_do { without_zeros(shape, [1; 3]) } else { shape.into() });
         let block = given.or(kernel.required_block).ok_or_else(|| {
             Error::Launch(format!(
                 "`{}` does not fix its block's shape: give one with `Launch::block`",
                 kernel.name
             ))
         })?;
-        let cluster = self.cluster.map(|shape| shape.0);
+        let cluster = self.cluster.map(Into::into);
         let one_cluster @ [x, y, z] = cluster.or(kernel.cluster).unwrap_or([1; 3]);
         let grid = match self.extent {
-            Extent::Blocks(grid) => grid.or(one_cluster),
+            Extent::Blocks(grid) => without_zeros(grid, one_cluster),
             Extent::Threads(count) => {
                 let clusters = count.max(1).div_ceil(block[0].max(1) as usize * x.max(1) as usize);
                 let blocks = u32::try_from(clusters).ok().and_then(|count| count.checked_mul(x));

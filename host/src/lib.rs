@@ -54,8 +54,9 @@ pub use buffer::{Buffer, View, ViewMut};
 pub use deprecated::*;
 pub use device::Device;
 pub use error::Error;
-pub use launch::{Dim3, Launch};
+pub use launch::Launch;
 pub use module::Module;
+pub use ptxkit::Dim3;
 pub use ptxkit_ptx::panic::Panic;
 pub use ptxkit_ptx::{EntryParameter, Signature};
 /// The simulator's settings and findings.

@@ -33,7 +33,7 @@ pub fn run() -> Result<bool> {
     for package in device_crates()? {
         let mut builder = builder(Module::whole(package.clone().leak()))?;
         if package == kernels::PACKAGE {
-            builder = builder.feature("checks").feature("parity");
+            builder = builder.feature("checks").feature("parity").feature("old_names");
         }
         jobs.push((format!("{package} for sm_90a"), builder, Arch::SM_90A));
     }

@@ -18,7 +18,7 @@ use ptxkit::prelude::*;
 /// # Safety
 /// The grid is one-dimensional.
 #[kernel]
-pub fn clear_state(block: Block<256>, words: Global<[u64]>) {
+pub unsafe fn clear_state(block: Block<256>, words: Global<[u64]>) {
     start_next_kernel();
     if let Some(word) = words.get(block.global_index()) {
         // SAFETY: each thread has a word of its own.

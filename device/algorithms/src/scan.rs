@@ -20,14 +20,16 @@ pub const TILE: usize = THREADS as usize * ITEMS;
 /// # Safety
 /// `state` is that of a [`LookBack`] for these tiles, and the kernel before this one zeroes it.
 #[kernel(min_blocks = 5)]
-pub fn exclusive_scan(
+pub unsafe fn exclusive_scan(
     block: Block<THREADS>,
     input: ReadOnly<[u32]>,
     output: Global<[u32]>,
     state: Global<[Atomic<u64, Gpu>]>,
 ) {
-    let (warp, tiles) = (block.warp(), LookBack::new(state));
-    let (claimed, of_warps) = (shared!(u32), shared!([u32; 32]));
+    let warp = block.warp();
+    let tiles = LookBack::new(state);
+    let claimed = shared!(u32);
+    let of_warps = shared!([u32; 32]);
     // SAFETY: a barrier stands between each write of shared memory and other threads' accesses to it,
     // and each tile is claimed once.
     unsafe {

@@ -37,7 +37,7 @@ where
 /// # Safety
 /// The grid is one-dimensional.
 #[kernel(instances(<u32>, <f32>))]
-pub fn sum_parts<T: Plain + Shuffle + Default>(
+pub unsafe fn sum_parts<T: Plain + Shuffle + Default>(
     block: Block<THREADS>,
     input: ReadOnly<[T]>,
     parts: Global<[T]>,
@@ -65,7 +65,7 @@ pub fn sum_parts<T: Plain + Shuffle + Default>(
 /// # Safety
 /// The grid is one block.
 #[kernel(instances(<u32>, <f32>))]
-pub fn sum_of_parts<T: Plain + Shuffle + Default>(
+pub unsafe fn sum_of_parts<T: Plain + Shuffle + Default>(
     block: Block<THREADS>,
     parts: Global<[T]>,
     total: Global<T>,

@@ -157,7 +157,8 @@ where
     where
         T: AtomCas,
     {
-        let (address, failure) = (self.as_ptr().cast(), failure.into());
+        let address = self.as_ptr().cast();
+        let failure = failure.into();
         fence_if_seq_cst::<S>(if failure == Ordering::SeqCst { failure } else { success.into() });
         // SAFETY: as in `fetch_add`.
         let old = unsafe {

@@ -147,7 +147,8 @@ impl<const X: u32, const Y: u32, const Z: u32> Block<X, Y, Z> {
     #[doc(alias = "thread_rank")]
     #[inline(always)]
     pub fn rank(self) -> u32 {
-        let (thread, shape) = (self.thread_index(), self.shape());
+        let thread = self.thread_index();
+        let shape = self.shape();
         (thread.z * shape.y + thread.y) * shape.x + thread.x
     }
 

@@ -112,7 +112,8 @@ impl<const X: u32, const Y: u32, const Z: u32> Block<X, Y, Z> {
         len: usize,
     ) -> impl FusedIterator<Item = Range<usize>> + Clone {
         const { assert!(TILE > 0 && TILE <= u32::MAX as usize, "a tile has 1 to 2³² − 1 items") }
-        let (first, blocks) = (self.index().x as usize, self.grid_shape().x as usize);
+        let first = self.index().x as usize;
+        let blocks = self.grid_shape().x as usize;
         Stride { next: first * TILE, step: blocks * TILE, len }.map(move |start| {
             // SAFETY: a `Stride` stays below its length.
             unsafe { assert_unchecked(start < len) };

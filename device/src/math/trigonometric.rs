@@ -70,7 +70,8 @@ impl Reduced {
     fn sine(self, more: u32) -> f32 {
         const SINE: [f32; 3] = [-1.666_665_5e-1, 8.332_194e-3, -1.951_846e-4];
         const COSINE: [f32; 5] = [1.0, -0.5, 4.166_664_6e-2, -1.388_730_1e-3, 2.443_067e-5];
-        let (quarters, square) = (self.quarters.wrapping_add(more), self.rest * self.rest);
+        let quarters = self.quarters.wrapping_add(more);
+        let square = self.rest * self.rest;
         // Adding 0 keeps the sign of -0 through the last step.
         let sine = fma(fma(self.rest, square, 0.0), horner(square, SINE), self.rest);
         let cosine = horner(square, COSINE);

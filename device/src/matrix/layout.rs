@@ -9,7 +9,8 @@ use crate::mem::Plain;
 /// has runs of `run` items.
 #[inline(always)]
 pub fn position(rows: usize, run: usize, index: usize) -> [u32; 2] {
-    let (block, down) = (index / run, rows / 8);
+    let block = index / run;
+    let down = rows / 8;
     let first = [block % down * 8, block / down * 4 * run + index % run];
     [first[0] as u32 + lane::id() / 4, first[1] as u32 + lane::id() % 4 * run as u32]
 }

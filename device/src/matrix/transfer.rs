@@ -57,7 +57,8 @@ impl<T: Plain, S: Swizzle, const ROWS: usize, const COLUMNS: usize> SharedMatrix
     #[inline(always)]
     #[track_caller]
     fn address(self, [row, column]: Place, extent: Place, within: (u32, u32), line: u32) -> Row {
-        let (size, pitch) = (size_of::<T>() as u32, size_of::<[T; COLUMNS]>() as u32);
+        let size = size_of::<T>() as u32;
+        let pitch = size_of::<[T; COLUMNS]>() as u32;
         let fits = |first: u32, count: u32, limit: usize| first as usize + count as usize <= limit;
         assert!(
             fits(row, extent[0], ROWS) && fits(column, extent[1], COLUMNS),
@@ -103,7 +104,8 @@ where
     #[inline(always)]
     #[track_caller]
     fn row_of(matrix: impl SharedMatrix<T>, corner: Place, fragments: u32) -> Row {
-        let (rows, count) = (ROWS as u32, COUNT as u32);
+        let rows = ROWS as u32;
+        let count = COUNT as u32;
         let [row, column] = Self::block(lane::id() / 8 % count);
         let within = (lane::id() / 8 / count % fragments * rows + row, column);
         matrix.address(corner, [fragments * rows, K as u32], within, lane::id() % 8)
@@ -155,7 +157,8 @@ where
             unsafe { raw::stmatrix::<M::Order, COUNT>(Self::row_of(matrix, corner, 1), registers) }
         } else {
             crate::unroll!(for index in 0..COUNT {
-                let (extent, within) = ([ROWS as u32, K as u32], Self::block(index as u32));
+                let extent = [ROWS as u32, K as u32];
+                let within = Self::block(index as u32);
                 let row = matrix.address(corner, extent, within.into(), lane::id() / 4);
                 let word = row.cast::<u32>().wrapping_add(lane::id() as usize % 4);
                 let block = registers[index];

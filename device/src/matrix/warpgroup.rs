@@ -232,7 +232,8 @@ where
     ) where
         D: Wgmma<A, B>,
     {
-        let (a, sums) = (a.pinned(), &mut self.registers);
+        let a = a.pinned();
+        let sums = &mut self.registers;
         // SAFETY: only `wgmma`s of this shape reach the sums before `wait`, and the launch promises
         // that the whole warpgroup gets here. The tiles are the caller's promise.
         unsafe {

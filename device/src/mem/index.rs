@@ -133,7 +133,8 @@ impl<A: Space, T: Sequence + ?Sized> Ref<A, T> {
     #[track_caller]
     #[allow(clippy::type_complexity)]
     pub fn split_at(self, middle: impl Index) -> (Ref<A, [T::Item]>, Ref<A, [T::Item]>) {
-        let (start, middle) = (self.as_ptr().cast::<T::Item>(), middle.widen());
+        let start = self.as_ptr().cast::<T::Item>();
+        let middle = middle.widen();
         assert_with_values!(
             middle <= self.len(),
             "split point out of bounds",

@@ -24,12 +24,15 @@ impl<A: Space, T: Sequence<Item: Plain> + ?Sized> Ref<A, T> {
     pub fn align_to_packed(
         self,
     ) -> (Ref<A, [T::Item]>, Ref<A, [Packed<T::Item>]>, Ref<A, [T::Item]>) {
-        let (size, per_packed) = (size_of::<T::Item>(), Packed::<T::Item>::LEN);
+        let size = size_of::<T::Item>();
+        let per_packed = Packed::<T::Item>::LEN;
         let gap = self.as_ptr().address.low_bits().wrapping_neg() as usize % 16;
         // An item that is aligned below its size may never meet a boundary.
         let before = if gap.is_multiple_of(size) { self.len().min(gap / size) } else { self.len() };
-        let (first, after) = (self.as_ptr().cast::<T::Item>(), self.len() - before);
-        let (middle, count) = (first.wrapping_add(before), after / per_packed);
+        let first = self.as_ptr().cast::<T::Item>();
+        let after = self.len() - before;
+        let middle = first.wrapping_add(before);
+        let count = after / per_packed;
         // SAFETY: the three parts divide `self`, and the middle one is aligned or empty.
         unsafe {
             let rest =
@@ -59,7 +62,8 @@ impl<A: Space, T: Sequence<Item: Plain> + ?Sized> Ref<A, T> {
     /// ```
     #[inline(always)]
     pub fn packed(self) -> Option<Ref<A, [Packed<T::Item>]>> {
-        let (start, per_packed) = (self.as_ptr(), Packed::<T::Item>::LEN);
+        let start = self.as_ptr();
+        let per_packed = Packed::<T::Item>::LEN;
         let fits =
             start.address.low_bits().is_multiple_of(16) && self.len().is_multiple_of(per_packed);
         // SAFETY: it is the same memory, and is aligned.

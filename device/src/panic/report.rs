@@ -55,7 +55,8 @@ impl Write for Text {
 /// # Safety
 /// It is a record, of which the caller alone writes all but the state.
 unsafe fn fill(record: *mut Record, message: &Text, location: &Location<'_>) {
-    let (block, mut file) = (Block::current(), Text::EMPTY);
+    let block = Block::current();
+    let mut file = Text::EMPTY;
     let (thread, index) = (block.thread_index(), block.index());
     let _ = file.write_str(location.file());
     // SAFETY: the caller's promise.
@@ -78,7 +79,8 @@ pub(super) fn report(info: &PanicInfo<'_>) {
             char_size: usize,
         );
     }
-    let (mut message, location) = (Text::EMPTY, info.location().unwrap_or(Location::caller()));
+    let mut message = Text::EMPTY;
+    let location = info.location().unwrap_or(Location::caller());
     let _ = write!(message, "{}", info.message());
     let record = SLOT.load(Relaxed);
     // SAFETY: the strings end with a NUL. The slot holds a record, and one thread claims that.

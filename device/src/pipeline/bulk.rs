@@ -123,7 +123,8 @@ pub unsafe fn load_with<A: SharedSpace, T: Run + ?Sized>(
     const { check_size::<T>() }
     let (from, bytes) = from.span();
     // The cluster's space holds the block's, and unlike it needs no newer PTX than sm_90 does.
-    let (bytes, to) = (size(to, bytes), Ptr::from_addr(to.as_ptr().addr()));
+    let bytes = size(to, bytes);
+    let to = Ptr::from_addr(to.as_ptr().addr());
     // SAFETY: the caller's promise.
     unsafe { raw::cp_async_bulk(to, from, bytes, signal.in_cluster(), hints.policy) }
 }
@@ -194,7 +195,8 @@ pub unsafe fn multicast_with<T: Run + ?Sized>(
 {
     const { check_size::<T>() }
     let (from, bytes) = from.span();
-    let (bytes, to) = (size(to, bytes), to.in_cluster().as_ptr().cast());
+    let bytes = size(to, bytes);
+    let to = to.in_cluster().as_ptr().cast();
     // SAFETY: the caller's promise.
     unsafe {
         raw::cp_async_bulk_multicast(to, from, bytes, signal.in_cluster(), blocks, hints.policy)

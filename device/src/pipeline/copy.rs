@@ -149,7 +149,8 @@ pub unsafe fn start_or_zero_with<T, P: PrefetchSize>(
     for<'gate> Target: Sm80,
 {
     const { check_size::<T>() }
-    let (to, ignore) = (to.as_ptr().cast(), from.is_none());
+    let to = to.as_ptr().cast();
+    let ignore = from.is_none();
     let from = from.map_or(Ptr::new(core::ptr::null_mut()), |from| from.span().0);
     // SAFETY: as in `start`.
     unsafe { by_size!(T, P, cp_async_ignore_src(to, from, ignore, hints.policy)) }

@@ -119,7 +119,8 @@ where
         operator: impl Operator<T>,
     ) -> T {
         assert!(Self::words(tile as usize + 1) <= self.state.len(), "the state has no such tile");
-        let (mut prefix, mut end) = (identity, tile);
+        let mut prefix = identity;
+        let mut end = tile;
         // SAFETY: the state has this tile, and so the earlier ones.
         unsafe {
             self.publish(warp, tile, TOTAL, total);
@@ -170,7 +171,8 @@ where
     /// The state has this tile.
     #[inline(always)]
     unsafe fn inspect(self, tile: u32) -> (u32, T) {
-        let (mut tag, mut value) = (NOTHING, MaybeUninit::<T>::uninit());
+        let mut tag = NOTHING;
+        let mut value = MaybeUninit::<T>::uninit();
         // SAFETY: the caller's promise. The words fill the value, and any bits are a `T`.
         unsafe {
             unroll!(for word in 0..MAX_WORDS {

@@ -132,7 +132,8 @@ where
         });
         block.sync();
 
-        let (digit, mut len) = (block.rank() as usize, 0);
+        let digit = block.rank() as usize;
+        let mut len = 0;
         let mut in_lower_warps = [0; WARPS];
         if digit < DIGITS {
             in_lower_warps = unroll!(for index in 0..WARPS {
@@ -174,7 +175,8 @@ where
                 others |= self.warp.ballot(is_set).bits() ^ u32::from(is_set).wrapping_neg();
             }
         });
-        let (peers, counter) = (raw::lop3::<NOT>(others, 0, 0), self.row.at(digit % DIGITS as u32));
+        let peers = raw::lop3::<NOT>(others, 0, 0);
+        let counter = self.row.at(digit % DIGITS as u32);
         let start = counter.load(Relaxed);
         self.warp.sync();
         // All peers store the same value, which is cheaper than choosing one.

@@ -80,7 +80,8 @@ where
     /// Offers one item from each member: `vote.sync` and `shfl.sync`.
     #[inline(always)]
     pub fn offer(&mut self, item: T) {
-        let (group, mut is_waiting) = (self.group, (self.is_before)(item, self.bar));
+        let group = self.group;
+        let mut is_waiting = (self.is_before)(item, self.bar);
         while any_caller(group, is_waiting) {
             let first = group.ballot(is_waiting).first();
             let next = group.shuffle(item, first.unwrap_or(lane::id()));
@@ -93,7 +94,8 @@ where
     /// Puts `item`, which all members have, in its place, and moves the later items up.
     #[inline(always)]
     fn insert(&mut self, item: T) {
-        let (group, old) = (self.group, self.items);
+        let group = self.group;
+        let old = self.items;
         let from_below = match G::IS_FULL {
             true => group.shuffle_up(old[N - 1], 1),
             false => {

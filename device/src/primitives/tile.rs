@@ -38,7 +38,8 @@ fn offset<A: Arrangement, const THREADS: u32, const N: usize>(
     block: Block<THREADS>,
     index: usize,
 ) -> u32 {
-    let (run, step) = (A::RUN.unwrap_or(N), A::start_and_step::<THREADS, N>(block).1);
+    let run = A::RUN.unwrap_or(N);
+    let step = A::start_and_step::<THREADS, N>(block).1;
     (index / run) as u32 * step + (index % run) as u32
 }
 

@@ -148,7 +148,8 @@ where
     {
         // The cluster's space holds the block's, and unlike it needs no newer PTX than sm_90 does.
         let to = Ptr::<crate::space::SharedCluster, u8>::from_addr(to.as_ptr().addr());
-        let (corner, barrier) = (innermost_first(corner), signal.in_cluster());
+        let corner = innermost_first(corner);
+        let barrier = signal.in_cluster();
         // SAFETY: the tile has the box's size and alignment; the rest is the caller's promise.
         unsafe { raw::cp_async_bulk_tensor(to, self.descriptor, corner, barrier, self.hint) }
     }
@@ -168,8 +169,10 @@ where
     ) where
         A: Rank<R>,
     {
-        let (to, barrier) = (to.in_cluster().as_ptr(), signal.in_cluster());
-        let (map, corner) = (self.descriptor, innermost_first(corner));
+        let to = to.in_cluster().as_ptr();
+        let barrier = signal.in_cluster();
+        let map = self.descriptor;
+        let corner = innermost_first(corner);
         // SAFETY: as in `load`.
         unsafe { raw::cp_async_bulk_tensor_multicast(to, map, corner, barrier, blocks, self.hint) }
     }
@@ -191,7 +194,8 @@ where
     where
         A: Rank<R>,
     {
-        let (map, corner) = (self.descriptor, innermost_first(corner));
+        let map = self.descriptor;
+        let corner = innermost_first(corner);
         // SAFETY: as in `load`.
         unsafe { raw::cp_async_bulk_tensor_to_global(map, corner, from.as_ptr(), self.hint) }
     }
@@ -212,7 +216,8 @@ where
         A: Rank<R>,
     {
         let _ = operation;
-        let (map, corner) = (self.descriptor, innermost_first(corner));
+        let map = self.descriptor;
+        let corner = innermost_first(corner);
         // SAFETY: as in `load`.
         unsafe {
             raw::cp_reduce_async_bulk_tensor::<R, Op, H, _>(map, corner, from.as_ptr(), self.hint);

@@ -121,7 +121,8 @@ where
         if Self::IS_SEGMENT {
             return self.partition_by(key).members() == self.members();
         }
-        let (callers, mut are_equal) = (self.caller_mask(), true);
+        let callers = self.caller_mask();
+        let mut are_equal = true;
         // SAFETY: as in `partition_by`.
         pack::for_each_chunk(key, |chunk| unsafe {
             are_equal &= match chunk {

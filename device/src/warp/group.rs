@@ -40,7 +40,8 @@ fn exchange<M: ShflMode, G: Layout, T: Shuffle>(
 where
     for<'gate> Target: Sm70,
 {
-    let (control, callers) = ((32 - G::WIDTH) << 8 | clamp, group.caller_mask());
+    let control = (32 - G::WIDTH) << 8 | clamp;
+    let callers = group.caller_mask();
     // SAFETY: the token's mask is right, and the launch promises that its lanes get here.
     pack::map_words(value, |word| unsafe { raw::shfl_sync::<M>(word, operand, control, callers) })
 }
@@ -57,7 +58,8 @@ fn checked_exchange<M: ShflMode, G: Layout, T: Shuffle>(
 where
     for<'gate> Target: Sm70,
 {
-    let (control, callers) = ((32 - G::WIDTH) << 8 | clamp, group.caller_mask());
+    let control = (32 - G::WIDTH) << 8 | clamp;
+    let callers = group.caller_mask();
     let mut in_range = None;
     let result = pack::map_words(Some(value), |word| {
         // SAFETY: as in `exchange`.

@@ -19,7 +19,8 @@ fn shuffle_up<G: Layout, T: Shuffle>(group: G, value: T, distance: u32) -> (T, b
 where
     for<'gate> Target: Sm70,
 {
-    let (control, mut in_range) = ((32 - G::WIDTH) << 8, None);
+    let control = (32 - G::WIDTH) << 8;
+    let mut in_range = None;
     let result = pack::map_words(Some(value), |word| {
         // SAFETY: the token's mask is right, and the launch promises that its lanes get here.
         let (word, found) =

@@ -11,7 +11,7 @@ use std::{env, fs};
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use cpu_time::ProcessTime;
-use ptxkit_sim::{Error, Launch, Settings, Simulator};
+use ptxkit_sim::{Error, LaunchShape, Settings, Simulator};
 
 use harness::{Source, noise};
 
@@ -56,7 +56,7 @@ fn run(kernel: &str, threads: u32, job: &Job, checks: bool) -> Result<(Duration,
     let to = simulator.alloc(output_bytes)?;
     simulator.write(from, cast_slice(&job.input))?;
     simulator.fill(to, output_bytes, 0)?;
-    let launch = Launch::new([threads / BLOCK, 1, 1], [BLOCK, 1, 1]);
+    let launch = LaunchShape::new([threads / BLOCK, 1, 1], [BLOCK, 1, 1]);
 
     let start = ProcessTime::now();
     let run =

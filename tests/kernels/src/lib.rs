@@ -45,6 +45,8 @@ pub mod matrix;
 pub mod memory;
 #[cfg(feature = "numbers")]
 pub mod numbers;
+#[cfg(feature = "old_names")]
+pub mod old_names;
 #[cfg(feature = "parity")]
 pub mod parity;
 pub mod registers;

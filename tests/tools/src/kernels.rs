@@ -49,6 +49,8 @@ pub const ALGORITHMS: Module = Module::whole("ptxkit-algorithms-device");
 pub const GEMM: Module = Module::whole("ptxkit-gemm-device");
 /// The Rust side of the parity rows. No check launches these.
 pub const PARITY: Module = Module::part("parity", "ptxkit-parity-kernels", 80);
+/// Deprecated names beside their successors. No check launches these.
+pub const OLD_NAMES: Module = Module::part("old_names", "ptxkit-old-names-kernels", 90);
 
 /// Each group of checks that uses one module and no other. The remaining checks use [`CORE`].
 const GROUPS: &[(&str, Module)] = &[

@@ -26,7 +26,7 @@ pub const HISTOGRAM_SHARED_BYTES: u32 = size_of::<Counters>() as u32;
 /// The grid is one-dimensional. The kernel before this one zeroes `starts`, and neither writes `keys`
 /// nor touches `progress`.
 #[kernel(min_blocks = 2)]
-pub fn sort_histogram(
+pub unsafe fn sort_histogram(
     block: Block<THREADS>,
     keys: ReadOnly<[u32]>,
     starts: Global<[Atomic<u32, Gpu>]>,

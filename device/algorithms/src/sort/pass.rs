@@ -33,7 +33,7 @@ pub const PASS_SHARED_BYTES: u32 = 4 * KEY_TILE as u32;
 /// very keys, as [`sort_histogram`](super::sort_histogram()) gives them; `claimed` is 0; and
 /// `progress` has a zero for each tile and digit.
 #[kernel(min_blocks = 2)]
-pub fn sort_keys_pass(
+pub unsafe fn sort_keys_pass(
     block: Block<THREADS>,
     keys: Global<[u32]>,
     sorted: Global<[u32]>,
@@ -53,7 +53,7 @@ pub fn sort_keys_pass(
 /// # Safety
 /// As for `sort_keys_pass`, and the values are as the keys are.
 #[kernel(min_blocks = 2)]
-pub fn sort_pairs_pass(
+pub unsafe fn sort_pairs_pass(
     block: Block<THREADS>,
     keys: Global<[u32]>,
     sorted: Global<[u32]>,
@@ -101,7 +101,7 @@ impl Pass {
         let partials = unsafe { Shared::<[u32; WARPS]>::from_ptr(entries.as_ptr().cast()) };
         wait_for_previous_kernel();
         start_next_kernel();
-        // SAFETY: barriers part the writes of shared memory from the reads, and each tile is claimed
+        // SAFETY: barriers separate the writes of shared memory from the reads, and each tile is claimed
         // once. The look-back makes the offsets right.
         unsafe {
             if rank == 0 {

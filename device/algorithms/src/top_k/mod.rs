@@ -45,7 +45,7 @@ pub const fn shared_bytes(k: u32) -> u32 {
 /// The grid is rows × parts × 1. `k` is from 1 to [`MAX_K`], and at most the length of each part.
 /// `row_len` is at most [`MAX_ROW_LEN`], and the dynamic shared memory is [`shared_bytes`].
 #[kernel(min_blocks = 8)]
-pub fn top_k(
+pub unsafe fn top_k(
     block: Block<THREADS>,
     input: ReadOnly<[f32]>,
     origins: ReadOnly<[u32]>,

@@ -36,7 +36,7 @@ fn sorted_maxima<const N: usize>(warp: Warp, items: [f32; ITEMS]) -> [u32; N] {
 /// maxima reach. It has one barrier.
 ///
 /// # Safety
-/// The whole block makes this call, and a barrier parts it from the next.
+/// The whole block makes this call, and a barrier separates it from the next.
 #[inline(always)]
 unsafe fn bar_of_tile(block: Block<THREADS>, items: [f32; ITEMS], k: u32) -> u32 {
     let (warp, of_warps, last) = (block.warp(), shared!([u32; WARPS]), (k - 1) / WARPS as u32);
@@ -80,7 +80,7 @@ pub unsafe fn sift(
     if k > MAX_K_WITH_BAR {
         block.sync();
     }
-    // SAFETY: each thread writes the places that it has reserved, and barriers part that from the
+    // SAFETY: each thread writes the places that it has reserved, and barriers separate that from the
     // shortlists.
     unsafe {
         // A tile that does not fit is loaded again after the shortlist, which so has the registers.

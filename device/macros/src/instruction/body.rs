@@ -27,7 +27,8 @@ fn form_index(
     let (support, mut items, mut choices) =
         (quote!(crate::raw::support), TokenStream::new(), Vec::new());
     for (name, keys) in &declaration.template.parameters {
-        let (parameter, chooser) = (format_ident!("{name}"), format_ident!("ChoiceOf{name}"));
+        let parameter = format_ident!("{name}");
+        let chooser = format_ident!("ChoiceOf{name}");
         if signature.generics.const_params().any(|constant| constant.ident == name) {
             let values =
                 keys.iter().map(|key| key.parse::<TokenStream>()).collect::<Result<Vec<_>, _>>()?;
@@ -53,7 +54,8 @@ fn arm(
     index: &TokenStream,
 ) -> TokenStream {
     let Plumbing { before, operands, after } = operand::plumbing(signature, operands);
-    let (asm, rest) = (quote!(::core::arch::asm!), quote!(#operands options(#options)));
+    let asm = quote!(::core::arch::asm!);
+    let rest = quote!(#operands options(#options));
     let instruction = match texts.as_slice() {
         [text] => quote!(#asm(#text, #rest)),
         _ => quote!(match const { #index } {
@@ -65,7 +67,8 @@ fn arm(
 }
 
 pub fn on_device(declaration: &Declaration, signature: &Signature) -> syn::Result<TokenStream> {
-    let (mut groups, mut missing) = (Vec::<Group>::new(), Vec::new());
+    let mut groups = Vec::<Group>::new();
+    let mut missing = Vec::new();
     for (number, form) in declaration.template.forms().iter().enumerate() {
         let number = Literal::usize_unsuffixed(number);
         if declaration.exceptions.iter().any(|condition| condition.holds(form)) {

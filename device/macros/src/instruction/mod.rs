@@ -89,8 +89,11 @@ impl Parse for Declaration {
             Condition::parse(&text.value(), &template)
                 .map_err(|why| syn::Error::new(text.span(), why))
         };
-        let (mut effect, mut convergent, mut sm) = (None, false, None);
-        let (mut versions, mut exceptions) = (Vec::new(), Vec::new());
+        let mut effect = None;
+        let mut convergent = false;
+        let mut sm = None;
+        let mut versions = Vec::new();
+        let mut exceptions = Vec::new();
         while input.parse::<Option<Token![,]>>()?.is_some() && !input.is_empty() {
             let word: Ident = input.parse()?;
             match word.to_string().as_str() {

@@ -171,7 +171,9 @@ impl Operand {
 
 /// A form's text in `asm!`, and the operands that it names.
 pub fn spell(signature: &Signature, form: &Form) -> syn::Result<(String, Vec<Operand>)> {
-    let (mut text, mut before, mut after) = (String::new(), String::new(), String::new());
+    let mut text = String::new();
+    let mut before = String::new();
+    let mut after = String::new();
     let mut spelled: Vec<(Operand, String)> = Vec::new();
     for piece in &form.pieces {
         match piece {

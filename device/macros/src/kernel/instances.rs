@@ -23,7 +23,8 @@ pub fn list(
     signature: &Signature,
     given: &[AngleBracketedGenericArguments],
 ) -> syn::Result<Vec<Instance>> {
-    let (name, parameters) = (signature.ident.unraw().to_string(), &signature.generics.params);
+    let name = signature.ident.unraw().to_string();
+    let parameters = &signature.generics.params;
     if given.is_empty() {
         if !parameters.is_empty() {
             let message =
@@ -39,7 +40,8 @@ pub fn list(
         if arguments.args.len() != parameters.len() {
             return refuse("give one argument for each of the kernel's generic parameters");
         }
-        let (mut aliases, mut bindings) = (TokenStream::new(), TokenStream::new());
+        let mut aliases = TokenStream::new();
+        let mut bindings = TokenStream::new();
         for (position, (parameter, value)) in parameters.iter().zip(&arguments.args).enumerate() {
             let alias = format_ident!("__PTXKIT_ARGUMENT_{position}");
             match parameter {
@@ -72,7 +74,8 @@ pub fn registry(
     signature: &Signature,
     instances: &[Instance],
 ) -> TokenStream {
-    let (name, ptxkit) = (&signature.ident, manifest::ptxkit(Span::call_site()));
+    let name = &signature.ident;
+    let ptxkit = manifest::ptxkit(Span::call_site());
     let parameters = signature.generics.params.iter().map(|parameter| match parameter {
         GenericParam::Type(syn::TypeParam { ident, .. }) => quote!(#ident),
         other => quote!(#other),

@@ -62,7 +62,8 @@ fn entry_point(instance: &Instance, options: &Options, parameters: &Parameters) 
 
 /// Tells `include_ptx!` which features the crate has on the host.
 fn features(instances: &[Instance]) -> Option<TokenStream> {
-    let (ptxkit, features) = (manifest::ptxkit(Span::call_site()), manifest::features());
+    let ptxkit = manifest::ptxkit(Span::call_site());
+    let features = manifest::features();
     let name = format!("{}/{}", std::env::var("CARGO_PKG_NAME").ok()?, instances.first()?.symbol);
     (!features.is_empty()).then(|| quote! {
         #[cfg(not(target_arch = "nvptx64"))]
@@ -82,13 +83,15 @@ pub fn expand(options: TokenStream, function: TokenStream) -> syn::Result<TokenS
     if let Some(both_ways) = conditions::split(&options, &function)? {
         return Ok(both_ways);
     }
-    let (options, ptxkit) = (Options::parse(options)?, manifest::ptxkit(Span::call_site()));
+    let options = Options::parse(options)?;
+    let ptxkit = manifest::ptxkit(Span::call_site());
     check_signature(&function)?;
     let parameters = Parameters::of(&function)?;
     let instances = instances::list(&function.sig, &options.instances)?;
 
     let ItemFn { attrs, vis, mut sig, block } = function;
-    let (mut generics, mut registry) = (sig.generics.clone(), quote!());
+    let mut generics = sig.generics.clone();
+    let mut registry = quote!();
     let mut symbol = instances.first().map(|Instance { symbol, .. }| quote!(#symbol));
     if !generics.params.is_empty() {
         let (name, (_, arguments, _)) = (&sig.ident, sig.generics.split_for_impl());
@@ -118,7 +121,8 @@ pub fn expand(options: TokenStream, function: TokenStream) -> syn::Result<TokenS
     }
 
     let features = features(&instances);
-    let (handle, bounds) = (&parameters.handle, &generics.where_clause);
+    let handle = &parameters.handle;
+    let bounds = &generics.where_clause;
     Ok(quote! {
         #registry
 

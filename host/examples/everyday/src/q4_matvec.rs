@@ -28,20 +28,23 @@ pub fn q4_matvec(
     vector_scales: ReadOnly<[f32]>,
     output: Global<[f32]>,
 ) {
-    let (groups, first_row) = (vector.len(), block.global_index() / 32 * ROWS);
+    let groups = vector.len();
+    let first_row = block.global_index() / 32 * ROWS;
     if first_row >= output.len() {
         return;
     }
     // With one length, one check serves a row of both.
     let weight_scales = weight_scales.subslice(..weights.len());
     // Past the last row a warp repeats it, which keeps branches out of the loop.
-    let (last_start, mut next) = ((output.len() - 1) * groups, first_row * groups);
+    let last_start = (output.len() - 1) * groups;
+    let mut next = first_row * groups;
     let rows = unroll!(for _ in 0..ROWS {
         let start = next.min(last_start);
         next += groups;
         (weights.subslice(start..start + groups), weight_scales.subslice(start..start + groups))
     });
-    let (vector_scales, mut sums) = (vector_scales.subslice(..groups), [0.0; ROWS]);
+    let vector_scales = vector_scales.subslice(..groups);
+    let mut sums = [0.0; ROWS];
 
     let mut group = lane::id() as usize;
     while group < groups {

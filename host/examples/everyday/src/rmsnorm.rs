@@ -15,7 +15,8 @@ pub fn rmsnorm<T: Float, const N: usize>(
     epsilon: f32,
     output: Global<[T]>,
 ) {
-    let (len, start) = (weights.len(), block.index().x as usize * weights.len());
+    let len = weights.len();
+    let start = block.index().x as usize * weights.len();
     let (input, output) = (input.subslice(start..start + len), output.subslice(start..start + len));
     let scale_for = |squares: f32| {
         math::fast::rsqrt(math::fast::div(block.reduce(squares, Sum), len as f32) + epsilon)
@@ -37,14 +38,16 @@ pub fn rmsnorm<T: Float, const N: usize>(
     };
 
     let widen = |packed: Packed<T>| T::to_f32s::<N>(packed.to_array());
-    let (zeros, mut squares) = (Packed::splat(T::ZERO), 0.0);
+    let zeros = Packed::splat(T::ZERO);
+    let mut squares = 0.0;
     walk::<_, 2>(block, input, zeros, |batch, _| {
         squares = batch.map(widen).into_iter().flatten().fold(squares, add_square);
     });
     let scale = scale_for(squares);
     // This pass reads from the cache.
     for at in block.stride(input.len()) {
-        let (x, weight) = (widen(input.at(at)), widen(weights.at(at)));
+        let x = widen(input.at(at));
+        let weight = widen(weights.at(at));
         let result = T::from_f32s(unroll!(for i in 0..N {
             x[i] * scale * weight[i]
         }));

@@ -30,7 +30,8 @@ struct Gpu {
 macro_rules! run {
     ($gpu:ident, $kernel:ident<<<$grid:tt, $block:tt, $shared:tt>>>($($rest:expr),*)
         -> [$item:ty; $items:expr]) => {{
-        let (stream, out) = (&$gpu.stream, zeroed::<$item>($items)?);
+        let stream = &$gpu.stream;
+        let out = zeroed::<$item>($items)?;
         launch!($kernel<<<$grid as u32, $block as u32, $shared as u32, stream>>>(
             $gpu.input.as_device_ptr(), out.as_device_ptr(), $($rest),*
         ))?;
@@ -85,7 +86,8 @@ fn bit_fields(gpu: &Gpu) -> Result {
 fn block_barrier(gpu: &Gpu) -> Result {
     let kernel = gpu.module.get_function("reverse_blocks")?;
     // The input ends in the middle of a warp.
-    let (len, bytes) = (LEN - 45, THREADS * size_of::<u32>());
+    let len = LEN - 45;
+    let bytes = THREADS * size_of::<u32>();
     // SAFETY: both buffers have `len` items.
     let found = unsafe { run!(gpu, kernel<<<BLOCKS, THREADS, bytes>>>(len) -> [u32; len]) };
     compare(&found, gpu.values[..len].chunks(THREADS).flat_map(|run| run.iter().rev().copied()))

@@ -1,7 +1,8 @@
 use ptxkit::math::F16;
 use ptxkit::pipeline::{Mbarrier, Ring, Roles, bulk};
 use ptxkit::prelude::*;
-use ptxkit::raw::{self, Add, Inc, Min, SystemLimit};
+use ptxkit::operator::{Inc};
+use ptxkit::raw::{self, SystemLimit};
 use ptxkit::tensor::{Swizzle64, TensorMap, TensorMapMut, Tile};
 
 type Floats = Tile<[[f32; 16]; 8]>;
@@ -36,7 +37,7 @@ pub fn wrong(
         let halves = shared!([F16; 8]);
         let longs = shared!([u64; 2]);
         let far = place.init_in_cluster(block, 1).peer(cluster, 1).signal();
-        bulk::send_reduce(cluster.map(halves, 1), halves, Add, far); //~ into shared memory has no
+        bulk::send_reduce(cluster.map(halves, 1), halves, Sum, far); //~ into shared memory has no
         bulk::send_reduce(cluster.map(longs, 1), longs, Min, far); //~ into shared memory has no
         bulk::reduce(target, longs, Inc); //~ bulk reduction has no
 

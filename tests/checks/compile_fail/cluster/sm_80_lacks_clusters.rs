@@ -5,6 +5,6 @@ use ptxkit::prelude::*;
 pub fn too_old(wide: Global<Atomic<u128, Gpu>>) {
     Cluster::current(); //~ ]: this instruction needs sm_90
     ptxkit::raw::cluster_ctarank(); //~ ]: this instruction needs sm_90
-    fence(SeqCst, scope::Cluster); //~ sm_90
+    fence(SeqCst, scope::ClusterScope); //~ sm_90
     wide.swap(1, Relaxed); //~ sm_90
 }

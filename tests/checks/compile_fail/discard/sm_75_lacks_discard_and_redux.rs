@@ -7,6 +7,6 @@ pub fn too_old(bytes: Global<[u8]>) {
     // SAFETY: it never runs.
     unsafe {
         raw::discard_global_l2(bytes.as_ptr()); //~ ]: this instruction needs sm_80
-        raw::redux_sync::<raw::Add, u32>(1, u32::MAX); //~ ]: this instruction needs sm_80
+        raw::redux_sync::<Sum, u32>(1, u32::MAX); //~ ]: this instruction needs sm_80
     }
 }

@@ -17,7 +17,7 @@ pub fn wrong(block: Block<128>, odd: u32) {
     block.broadcast(format_args!("{odd}")); //~ cannot pass to another thread
     block.once(|| block.lanes().as_warp()); //~ cannot pass to another thread
     block.broadcast(block.lanes()); //~ cannot pass to another thread
-    block.broadcast(warp.tile::<4>()); //~ cannot pass to another thread
+    block.broadcast(warp.sub_warp::<4>()); //~ cannot pass to another thread
     block.broadcast(warp.segment::<4>()); //~ cannot pass to another thread
     block.broadcast(block.warpgroup()); //~ cannot pass to another thread
 }

@@ -7,8 +7,8 @@ pub fn ragged(block: Block<48>) {
 
 #[kernel]
 pub fn widths(block: Block<32>) {
-    block.warp().tile::<3>(); //~ must be 1, 2, 4, 8, 16 or 32
-    block.warp().tile::<4>().segment::<8>(); //~ cannot be wider than its group
+    block.warp().sub_warp::<3>(); //~ must be 1, 2, 4, 8, 16 or 32
+    block.warp().sub_warp::<4>().segment::<8>(); //~ cannot be wider than its group
     shared!([u8; 50_000]); //~ limited to 48 KiB
     Packed::<u32>::from_array([1, 2, 3]); //~ fill the `Packed` exactly
 }

@@ -29,7 +29,7 @@ pub unsafe fn memory(word: Global<u32>, long: Global<i64>) {
         word.write_with(1, Hints::new().prefetch(Prefetch256)); //~ mismatched types
         shared!(u32).read_with(Hints::new()); //~ no method named `read_with`
         raw::prefetch::<L2, _>(shared!(u8).as_ptr()); //~ no cache holds the space `SharedCta`
-        raw::multimem_ld_reduce::<Add, _>(long.as_ptr()); //~ multimem cannot reduce `i64`
-        raw::multimem_red::<Acquire, Sys, Add, _>(word.as_ptr(), 1); //~ StoreSemantics
+        raw::multimem_ld_reduce::<Sum, _>(long.as_ptr()); //~ multimem cannot reduce `i64`
+        raw::multimem_red::<Acquire, Sys, Sum, _>(word.as_ptr(), 1); //~ StoreSemantics
     }
 }

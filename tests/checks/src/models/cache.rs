@@ -24,7 +24,7 @@ fn same_opcodes(rig: &Rig, kernel: &str, starts: &[&str], model: Vec<String>) ->
 fn hinted_opcodes() -> Vec<String> {
     let mut opcodes = Vec::new();
     for l1 in ["", ".L1::evict_first", ".L1::evict_last", ".L1::no_allocate"] {
-        for prefetch in ["", ".L2::128B", ".L2::256B"] {
+        for prefetch in ["", ".L2::64B", ".L2::128B", ".L2::256B"] {
             for l2 in ["", ".L2::cache_hint"] {
                 for ty in [".b8", ".b16", ".b32", ".b64", ".b128", ".v4.b32"] {
                     for path in ["", ".nc"] {

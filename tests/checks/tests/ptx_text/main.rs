@@ -4,6 +4,7 @@ mod atomics;
 mod core_groups;
 mod everyday;
 mod fences;
+mod old_names;
 
 use std::collections::HashMap;
 use std::sync::{LazyLock, Mutex, PoisonError};

@@ -1,4 +1,4 @@
-//! The collectives of a warp, and of its tiles and segments.
+//! The collectives of a warp, and of its sub-warps and segments.
 
 use crate::model::launch::{self, LANES};
 use crate::model::operator::{Operator, combine};
@@ -12,6 +12,12 @@ pub struct Warp {
 /// One bit for each lane of a warp.
 #[derive(Clone, Copy, Debug)]
 pub struct LaneMask(u32);
+
+/// The part of a scan's result that generated kernels use.
+#[derive(Clone, Copy, Debug)]
+pub struct Scan {
+    pub inclusive: u32,
+}
 
 impl LaneMask {
     pub fn bits(self) -> u32 {
@@ -38,7 +44,7 @@ impl Warp {
         all[self.first_lane()..][..self.width].to_vec()
     }
 
-    pub fn tile<const WIDTH: usize>(self) -> Self {
+    pub fn sub_warp<const WIDTH: usize>(self) -> Self {
         Self { width: WIDTH }
     }
 
@@ -119,7 +125,7 @@ impl Warp {
     }
 
     #[track_caller]
-    pub fn inclusive_scan(self, value: u32, operator: Operator) -> u32 {
-        combine(&self.gather(value)[..=self.position()], operator)
+    pub fn scan(self, value: u32, operator: Operator) -> Scan {
+        Scan { inclusive: combine(&self.gather(value)[..=self.position()], operator) }
     }
 }

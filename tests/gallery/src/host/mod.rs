@@ -59,7 +59,7 @@ impl Kernel {
         let words = plan.words as usize;
         let mut buffers: Vec<Buffer<u32>> =
             vec![if plan.is_zeroed { device.zeroed(words)? } else { device.alloc(words)? }];
-        for _ in 1..module.signature(&name)?.parameters.len() / 2 {
+        for _ in 1..module.kernel(&name)?.parameters.len() / 2 {
             buffers.push(device.zeroed(SCRATCH_WORDS)?);
         }
         let slices = buffers.iter().flat_map(|buffer| [buffer.address(), buffer.len() as u64]);

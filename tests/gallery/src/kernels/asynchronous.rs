@@ -37,9 +37,9 @@ pub fn wait_for_too_few_groups<const FIXED: bool>(
     unsafe { copy::start(slot, &zeros[block.rank() as usize]) }; //~ in-flight
     copy::commit();
     if FIXED {
-        copy::wait::<0>()
+        copy::wait_for_all_but::<0>()
     } else {
-        copy::wait::<1>()
+        copy::wait_for_all_but::<1>()
     }
     unsafe { out.at(block.rank()).write(slot.read() + 1) }; //~ in-flight
 }
@@ -76,7 +76,7 @@ pub fn store_without_proxy_fence<const FIXED: bool>(block: Block<64>, out: Globa
     if block.rank() == 0 {
         unsafe { bulk::store(out, tile.as_slice()) }; //~ proxy-fence
         bulk::commit();
-        bulk::wait_read::<0>();
+        bulk::wait_read_for_all_but::<0>();
     }
 }
 
@@ -93,7 +93,7 @@ pub fn proxy_fence_in_one_writer<const FIXED: bool>(block: Block<64>, out: Globa
     if block.rank() == 0 {
         unsafe { bulk::store(out, tile.as_slice()) }; //~ proxy-fence
         bulk::commit();
-        bulk::wait_read::<0>();
+        bulk::wait_read_for_all_but::<0>();
     }
 }
 
@@ -107,15 +107,15 @@ pub fn source_reused_too_soon<const FIXED: bool>(block: Block<64>, out: Global<[
         bulk::fence_shared();
         block.sync();
         if block.rank() == 0 {
-            unsafe { bulk::store(out.slice(64 * turn, 64), tile.as_slice()) }; //~ in-flight
+            unsafe { bulk::store(out.subslice(64 * turn..64 * turn + 64), tile.as_slice()) }; //~ in-flight
             bulk::commit();
             if FIXED {
-                bulk::wait_read::<0>();
+                bulk::wait_read_for_all_but::<0>();
             }
         }
         block.sync();
     }
-    bulk::wait_read::<0>();
+    bulk::wait_read_for_all_but::<0>();
 }
 
 case!(refill_overtakes_reads, gives(64, |_| 2));
@@ -158,7 +158,7 @@ pub fn too_many_bytes_expected<const FIXED: bool>(
     let mut barrier = unsafe { shared!(Mbarrier).init(block, 1) };
     if block.rank() == 0 {
         let signal = barrier.arrive_expecting_bytes(if FIXED { 128 } else { 256 }); //~ transaction-count
-        unsafe { bulk::load(tile.slice(0, 32), &zeros[..32], signal) }; //~ transaction-count
+        unsafe { bulk::load(tile.subslice(..32), &zeros[..32], signal) }; //~ transaction-count
     }
     barrier.wait(); //~ transaction-count
     unsafe { out.at(block.rank()).write(tile.at(block.rank()).read() + 1) };
@@ -176,8 +176,8 @@ pub fn second_copy_not_expected<const FIXED: bool>(
     let mut barrier = unsafe { shared!(Mbarrier).init(block, 1) };
     if block.rank() == 0 {
         let signal = barrier.arrive_expecting_bytes(if FIXED { 256 } else { 128 }); //~ transaction-count
-        unsafe { bulk::load(tile.slice(0, 32), &zeros[..32], signal) };
-        unsafe { bulk::load(tile.slice(32, 32), &zeros[32..64], signal) }; //~ transaction-count
+        unsafe { bulk::load(tile.subslice(..32), &zeros[..32], signal) };
+        unsafe { bulk::load(tile.subslice(32..64), &zeros[32..64], signal) }; //~ transaction-count
     }
     block.sync();
     wait_until(|| barrier.try_wait());

@@ -47,7 +47,7 @@ case!(groups_loop_unequally, gives(32, |lane| (lane / 8 * 8 + 7) << (lane / 8)).
 pub fn groups_loop_unequally<const FIXED: bool>(block: Block<32>, out: Global<[u32]>) {
     let warp = block.warp();
     let lane = block.rank();
-    let own = warp.tile::<8>();
+    let own = warp.sub_warp::<8>();
     let all = warp.segment::<8>();
     let mut value = lane | 7;
     for _ in 0..lane / 8 {

@@ -2,7 +2,7 @@
 
 #![allow(unused_imports, reason = "the kernels need sm_90")]
 
-use ptxkit::cache::{EvictLast, NoPolicy, Policy};
+use ptxkit::cache::{EvictLast, Hints, NoPolicy, Policy};
 use ptxkit::pipeline::{Mbarrier, bulk};
 use ptxkit::prelude::*;
 use ptxkit::raw;
@@ -36,8 +36,9 @@ pub fn every_bulk_copy(
             let own = barrier.arrive_expecting(slots);
             let peer = barrier.peer(cluster, rank ^ 1);
             let theirs = cluster.map(slots, rank ^ 1);
+            let hints = Hints::new().l2(policy);
             bulk::prefetch(from);
-            bulk::Hinted(policy).prefetch(from);
+            bulk::prefetch_with(from, hints);
             raw::cp_async_bulk(
                 slots.at(0).as_ptr(),
                 from.at(0).as_ptr(),
@@ -47,23 +48,23 @@ pub fn every_bulk_copy(
             );
             raw::cp_async_bulk(slots.at(1).as_ptr(), from.at(1).as_ptr(), 48, own.as_ptr(), policy);
             bulk::load(theirs.at(2), from.at(2), peer.signal());
-            bulk::Hinted(policy).load(slots.at(3).as_slice(), from.at(3).as_slice(), own);
+            bulk::load_with(slots.at(3).as_slice(), from.at(3).as_slice(), own, hints);
             if rank == 1 {
                 bulk::multicast(slots.at(4), from.at(4), own, 0b11);
             }
-            bulk::Hinted(policy).multicast(slots.at(5), from.at(5), own, 1 << (rank ^ 1));
+            bulk::multicast_with(slots.at(5), from.at(5), own, 1 << (rank ^ 1), hints);
             staged.write(from.at(6).read());
             bulk::fence_shared();
             bulk::send(theirs.at(6), staged, peer.signal());
 
             if eventually(|| barrier.try_wait()) {
-                bulk::store(to.slice(0, 3), slots.slice(0, 3));
+                bulk::store(to.subslice(..3), slots.subslice(..3));
                 bulk::commit();
-                bulk::Hinted(policy).store(to.slice(3, 4), slots.slice(3, 4));
+                bulk::store_with(to.subslice(3..7), slots.subslice(3..7), hints);
                 bulk::commit();
-                bulk::wait::<1>();
+                bulk::wait_for_all_but::<1>();
                 to.at(0).at(0).write(!to.at(0).at(0).read());
-                bulk::wait_read::<0>();
+                bulk::wait_read_for_all_but::<0>();
             }
         }
         cluster.sync();

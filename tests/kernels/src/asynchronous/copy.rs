@@ -64,12 +64,12 @@ pub fn three_buffers(block: Block<32>, input: &[u8], out: Global<[V4]>) {
         start(0);
         start(1);
         for run in 0..out.len() / 32 {
-            copy::wait::<1>();
+            copy::wait_for_all_but::<1>();
             block.sync();
             start(run + 2);
             out.at(32 * run + lane).write(buffers.at(run % 3).at(31 - lane).read());
         }
-        copy::wait::<0>();
+        copy::wait_for_all_but::<0>();
     }
 }
 

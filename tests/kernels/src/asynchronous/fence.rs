@@ -36,7 +36,7 @@ pub fn one_way_fences(block: Block<64>, out: Global<[u32; 6]>) {
             turn += 1;
         };
     }
-    each!(type S in [Cta, scope::Cluster, Gpu, Sys] {
+    each!(type S in [Cta, scope::ClusterScope, Gpu, Sys] {
         pass!(raw::fence::<Release, S>(), raw::fence::<Acquire, S>());
     });
     pass!(raw::fence_release_sync_restrict(), raw::fence_acquire_sync_restrict());
@@ -83,7 +83,7 @@ pub fn proxy_fences(block: Block<64>, scratch: Global<[V4; 64]>, out: Global<[[V
             }
         }
         bulk::commit();
-        bulk::wait_read::<0>();
+        bulk::wait_read_for_all_but::<0>();
     }
 }
 

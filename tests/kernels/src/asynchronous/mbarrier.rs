@@ -48,7 +48,7 @@ pub fn mbarrier_scoped_counts(
     let place = shared!(Mbarrier);
     let own = place.as_ptr();
     let mut form = 0;
-    // SAFETY: the counts fit, and cluster barriers part the steps.
+    // SAFETY: the counts fit, and cluster barriers separate the steps.
     unsafe {
         let peer = cluster.map(place, cluster.rank() ^ 1).as_ptr();
         let pending = || raw::mbarrier_pending_count(raw::mbarrier_arrive_no_complete(own, 1));
@@ -60,7 +60,7 @@ pub fn mbarrier_scoped_counts(
         };
         macro_rules! script {
             ($barrier:expr) => {
-                each!(type O in [Release, Relaxed] { each!(type S in [Cta, scope::Cluster] {
+                each!(type O in [Release, Relaxed] { each!(type S in [Cta, scope::ClusterScope] {
                     raw::mbarrier_init(own, 8);
                     cluster.sync();
                     raw::mbarrier_arrive_scoped::<O, S, _>($barrier, 2);
@@ -149,7 +149,7 @@ pub unsafe fn mbarrier_waits(block: Block<64>, out: Global<[[u32; 2]]>) {
         }
         macro_rules! scoped {
             ($order:ty, $is_relaxed:expr) => {
-                each!(type S in [Cta, scope::Cluster] {
+                each!(type S in [Cta, scope::ClusterScope] {
                     type O = $order;
                     case!($is_relaxed, |it, state| raw::mbarrier_test_wait_scoped::<O, S>(it, state));
                     case!($is_relaxed, |it, _| raw::mbarrier_test_wait_parity_scoped::<O, S>(it, 0));

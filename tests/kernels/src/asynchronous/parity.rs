@@ -4,7 +4,7 @@
 
 use ptxkit::pipeline::{Mbarrier, Ring, Roles, bulk, copy};
 use ptxkit::prelude::*;
-use ptxkit::raw::{self, Add, V4};
+use ptxkit::raw::{self, V4};
 use ptxkit::tensor::{Swizzle128, TensorDescriptor, TensorMap, TensorMapMut, Tile};
 
 type Square = Tile<[[u32; 32]; 32], Swizzle128>;
@@ -30,7 +30,7 @@ pub fn async_small_copy(block: Block<128>, from: Global<[V4; 128]>, to: Global<[
     unsafe {
         copy::start(tile.at(rank), from.at(rank));
         copy::commit();
-        copy::wait::<0>();
+        copy::wait_for_all_but::<0>();
         block.sync();
         to.at(rank).write(tile.at(rank ^ 127).read());
     }
@@ -61,9 +61,9 @@ pub fn async_bulk_store(block: Block<128>, to: Global<[u32; 128]>, sums: Global<
         block.sync();
         if block.rank() == 0 {
             bulk::store(to, tile);
-            bulk::reduce(sums, tile, Add);
+            bulk::reduce(sums, tile, Sum);
             bulk::commit();
-            bulk::wait_read::<0>();
+            bulk::wait_read_for_all_but::<0>();
         }
     }
 }
@@ -84,9 +84,9 @@ pub fn async_tensor(
             from.load(tile, [row, column], barrier.arrive_expecting(tile));
             barrier.wait();
             to.store([column, row], tile);
-            to.reduce([row, column], tile, Add);
+            to.reduce([row, column], tile, Sum);
             bulk::commit();
-            bulk::wait_read::<0>();
+            bulk::wait_read_for_all_but::<0>();
         }
     }
 }

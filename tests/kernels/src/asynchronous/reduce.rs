@@ -2,12 +2,13 @@
 
 #![allow(unused_imports, unused_macros, reason = "the kernels need sm_90")]
 
-use ptxkit::cache::{EvictFirst, Policy};
+use ptxkit::cache::{EvictFirst, Hints, Policy};
 use ptxkit::math::{Bf16, F16};
 use ptxkit::mem::Ref;
+use ptxkit::operator::{And, Dec, Inc, Or, Xor};
 use ptxkit::pipeline::{Mbarrier, bulk};
 use ptxkit::prelude::*;
-use ptxkit::raw::{Add, And, Dec, Inc, Max, Min, Or, V4, Xor};
+use ptxkit::raw::V4;
 use ptxkit::space::Space;
 
 use crate::support::eventually;
@@ -30,13 +31,13 @@ macro_rules! pairs {
 }
 
 pairs! { IN_GLOBAL, in_global:
-    Add [u32 i32 u64 i64 f32 f64 F16 Bf16] Inc [u32] Dec [u32]
+    Sum [u32 i32 u64 i64 f32 f64 F16 Bf16] Inc [u32] Dec [u32]
     Min [u32 i32 u64 i64 F16 Bf16] Max [u32 i32 u64 i64 F16 Bf16]
     And [u32 i64] Or [i32 u64] Xor [u32 u64]
 }
 
 pairs! { IN_CLUSTER, in_cluster:
-    Add [u32 i32 u64 i64] Inc [u32] Dec [u32] Min [u32 i32] Max [u32 i32] And [u32] Or [i32] Xor [u32]
+    Sum [u32 i32 u64 i64] Inc [u32] Dec [u32] Min [u32 i32] Max [u32 i32] And [u32] Or [i32] Xor [u32]
 }
 
 /// The same bytes as items of `T`.
@@ -54,7 +55,7 @@ pub fn reduce_into_global(
     targets: Global<[Items; IN_GLOBAL.len()]>,
 ) {
     let staged = shared!([Items; IN_GLOBAL.len()]);
-    let hinted = bulk::Hinted(Policy::uniform(EvictFirst));
+    let hints = Hints::new().l2(Policy::uniform(EvictFirst));
     // SAFETY: the operands are read after the wait, and only reductions touch the targets.
     unsafe {
         let mut barrier = shared!(Mbarrier).init(block, 1);
@@ -66,12 +67,12 @@ pub fn reduce_into_global(
                 let to = targets.at(number);
                 let from = staged.at(number);
                 bulk::reduce(typed::<$ty, _>(to.at(0)), typed(from.at(0)), $op);
-                hinted.reduce(typed::<$ty, _>(to.at(1)), typed(from.at(1)), $op);
+                bulk::reduce_with(typed::<$ty, _>(to.at(1)), typed(from.at(1)), $op, hints);
             };
         }
         in_global!(reduce);
         bulk::commit();
-        bulk::wait_read::<0>();
+        bulk::wait_read_for_all_but::<0>();
     }
 }
 
@@ -124,7 +125,7 @@ pub fn reduce_into_cluster(
             if eventually(|| barrier.try_wait()) {
                 bulk::store(targets, staged);
                 bulk::commit();
-                bulk::wait_read::<0>();
+                bulk::wait_read_for_all_but::<0>();
             }
         }
         cluster.sync();

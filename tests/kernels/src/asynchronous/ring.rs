@@ -41,7 +41,7 @@ pub fn ring_of_bulk_copies<const STAGES: usize>(
                 let stage = producer.acquire_for_writing();
                 lengths.at(stage.index()).write(run.len() as u32);
                 let stage = stage.commit_expecting(size_of_val(run) as u32);
-                bulk::load(stage.data().slice(0, run.len()), run, stage.signal());
+                bulk::load(stage.data().subslice(..run.len()), run, stage.signal());
             }
         }
     }
@@ -122,18 +122,18 @@ pub fn ring_of_multicasts(
         for _ in 0..steps {
             let stage = consumer.wait();
             let (ours, both) = stage.data().fields();
-            for V4(values) in [ours.chunk(place).read(), both.chunk(place).read()] {
+            for values in [ours.packed_at(place).read(), both.packed_at(place).read()] {
                 hashes = core::array::from_fn(|index| mix(hashes[index], values[index]));
             }
             stage.release(block.warp());
         }
-        result.chunk(place).write(V4(hashes));
+        result.packed_at(place).write(Packed::from_array(hashes));
         bulk::fence_shared();
         block.barrier::<1, 128>().sync();
         if block.warp_index() == 0 && block.warp().elect() {
             out.store([top, 0], result);
             bulk::commit();
-            bulk::wait_read::<0>();
+            bulk::wait_read_for_all_but::<0>();
         }
     }
 }

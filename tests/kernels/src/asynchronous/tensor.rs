@@ -2,10 +2,11 @@
 
 #![allow(unused_imports, reason = "the kernels need sm_90")]
 
-use ptxkit::cache::{EvictFirst, EvictLast, NoPolicy, Policy};
+use ptxkit::cache::{EvictFirst, EvictLast, Hints, NoPolicy, Policy};
+use ptxkit::operator::{And, Dec, Inc, Or, Xor};
 use ptxkit::pipeline::{Mbarrier, bulk};
 use ptxkit::prelude::*;
-use ptxkit::raw::{self, Add, And, Dec, Inc, Max, Min, Or, V4, Xor};
+use ptxkit::raw::{self, V4};
 use ptxkit::space::Ptr;
 use ptxkit::tensor::{
     Swizzle, Swizzle32, Swizzle64, Swizzle128, TensorDescriptor, TensorMap, TensorMapMut, Tile,
@@ -32,7 +33,7 @@ pub struct Job {
     pub line: u32,
 }
 
-pub const OPERATIONS: [&str; 8] = ["Add", "Min", "Max", "Inc", "Dec", "And", "Or", "Xor"];
+pub const OPERATIONS: [&str; 8] = ["Sum", "Min", "Max", "Inc", "Dec", "And", "Or", "Xor"];
 
 /// Runs `$body` with the job's corner as an array of its rank, and with its hint.
 #[allow(unused_macros, reason = "the kernels need sm_90")]
@@ -124,14 +125,14 @@ pub unsafe fn store_any_box(
                 if forms.next() == Some(job.form) {
                     raw::cp_async_bulk_tensor_to_global(map, corner, from, hint);
                 }
-                each!(type Op in [Add, Min, Max, Inc, Dec, And, Or, Xor] {
+                each!(type Op in [Sum, Min, Max, Inc, Dec, And, Or, Xor] {
                     if forms.next() == Some(job.form) {
                         raw::cp_reduce_async_bulk_tensor::<RANK, Op, _, _>(map, corner, from, hint);
                     }
                 });
             });
             bulk::commit();
-            bulk::wait_read::<0>();
+            bulk::wait_read_for_all_but::<0>();
         }
     }
 }
@@ -156,7 +157,7 @@ pub fn mirror_a_cube<const N: usize, S: Swizzle>(
         let mut barrier = shared!(Mbarrier).init(block, 1);
         if block.rank() == 0 {
             input.prefetch(corner);
-            input.with_hint(Policy::uniform(EvictFirst)).load(
+            input.with_hints(Hints::new().l2(Policy::uniform(EvictFirst))).load(
                 loaded,
                 corner,
                 barrier.arrive_expecting(loaded),
@@ -175,9 +176,9 @@ pub fn mirror_a_cube<const N: usize, S: Swizzle>(
         bulk::fence_shared();
         block.sync();
         if block.rank() == 0 {
-            sums.reduce([0; 3], mirrored, Add);
+            sums.reduce([0; 3], mirrored, Sum);
             bulk::commit();
-            bulk::wait::<0>();
+            bulk::wait_for_all_but::<0>();
         }
     }
 }

@@ -115,7 +115,7 @@ pub fn republish_a_map(
     // SAFETY: each load is over before the next turn, and one thread edits.
     unsafe {
         let mut barrier = shared!(Mbarrier).init(block, 1);
-        each!(type S in [Cta, scope::Cluster, Gpu, Sys] {
+        each!(type S in [Cta, scope::ClusterScope, Gpu, Sys] {
             for is_fused in [true, false] {
                 if warp.is_leader() {
                     staged.write(sources.at(turn).read());

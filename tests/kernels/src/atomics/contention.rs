@@ -30,7 +30,7 @@ pub fn cluster_histogram(
     input: ReadOnly<[u8]>,
     counts: Global<[Atomic<u32, Gpu>]>,
 ) {
-    let bins = shared!([Atomic<u32, scope::Cluster>; 64]);
+    let bins = shared!([Atomic<u32, scope::ClusterScope>; 64]);
     bins.at(block.rank()).store(0, Relaxed);
     cluster.sync();
     for byte in block.grid_stride(input.len()).map(|index| u32::from(input.at(index))) {

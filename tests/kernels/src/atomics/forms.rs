@@ -2,13 +2,12 @@
 
 use ptxkit::math::{Bf16, Bf16x2, F16, F16x2};
 use ptxkit::mem::Ref;
+use ptxkit::operator::{And, Dec, Inc, Or, Xor};
 use ptxkit::order::{StoreOrder, UpdateOrder};
 use ptxkit::prelude::*;
-use ptxkit::raw::{
-    Add, And, Atom, AtomCas, AtomExch, AtomSpace, Dec, Inc, Max, Min, Or, Scalar, Xor,
-};
+use ptxkit::raw::{Atom, AtomCas, AtomExch, AtomSpace, Scalar};
 use ptxkit::scope::Scope;
-use ptxkit::space::{Global as InGlobal, SharedCluster as InCluster, SharedCta as InShared};
+use ptxkit::space::{GlobalMemory as InGlobal, SharedCluster as InCluster, SharedCta as InShared};
 
 /// For each of the scopes cta, gpu, sys and cluster: `atom` as relaxed, acquire, release and
 /// acq_rel, and then `red` as relaxed and release.
@@ -39,7 +38,7 @@ macro_rules! updates {
 }
 
 updates! {
-    Add fetch_add store_add;
+    Sum fetch_add store_add;
     Min fetch_min store_min;
     Max fetch_max store_max;
     And fetch_and store_and;
@@ -134,7 +133,7 @@ fn run<Op: Update<T, A>, T: Scalar, A: Home>(
         in_scope!(Cta, 0);
         in_scope!(Gpu, 6);
         in_scope!(Sys, 12);
-        ptxkit::if_sm!(90 { in_scope!(scope::Cluster, 18) });
+        ptxkit::if_sm!(90 { in_scope!(scope::ClusterScope, 18) });
         forms().for_each(|form| left.at(form).write(cells.at(form).read()));
     }
 }
@@ -175,17 +174,17 @@ type V4Bf16x2 = Packed<Bf16x2>;
 
 in_each_space! {
     [
-        Add u32, Add i32, Add i64, Add f32, Add f64, Add F16, Add F16x2, Inc u32, Dec u32,
+        Sum u32, Sum i32, Sum i64, Sum f32, Sum f64, Sum F16, Sum F16x2, Inc u32, Dec u32,
         Min u32, Min i32, Min u64, Min i64, Max u32, Max i32, Max u64, Max i64,
         And u32, And u64, Or u32, Or u64, Xor u32, Xor u64, Exch u32, Exch u64, Cas u16, Cas u32, Cas u64
     ]
-    [Add Bf16, Add Bf16x2, Exch u128, Cas u128]
+    [Sum Bf16, Sum Bf16x2, Exch u128, Cas u128]
     [
-        Add V2F32, Add V4F32,
-        Add V2F16, Add V4F16, Add V8F16, Add V2F16x2, Add V4F16x2,
+        Sum V2F32, Sum V4F32,
+        Sum V2F16, Sum V4F16, Sum V8F16, Sum V2F16x2, Sum V4F16x2,
         Min V2F16, Min V4F16, Min V8F16, Min V2F16x2, Min V4F16x2,
         Max V2F16, Max V4F16, Max V8F16, Max V2F16x2, Max V4F16x2,
-        Add V2Bf16, Add V4Bf16, Add V8Bf16, Add V2Bf16x2, Add V4Bf16x2,
+        Sum V2Bf16, Sum V4Bf16, Sum V8Bf16, Sum V2Bf16x2, Sum V4Bf16x2,
         Min V2Bf16, Min V4Bf16, Min V8Bf16, Min V2Bf16x2, Min V4Bf16x2,
         Max V2Bf16, Max V4Bf16, Max V8Bf16, Max V2Bf16x2, Max V4Bf16x2
     ]
@@ -214,7 +213,7 @@ pub fn wide_accesses(_block: Block<1>, cell: Global<u128>, out: Global<[u128; 4]
         strong::<A, Cta>(cell);
         strong::<A, Gpu>(cell);
         strong::<A, Sys>(cell);
-        ptxkit::if_sm!(90 { strong::<A, scope::Cluster>(cell) });
+        ptxkit::if_sm!(90 { strong::<A, scope::ClusterScope>(cell) });
         // SAFETY: as above.
         unsafe { raw::ld(cell) }
     }

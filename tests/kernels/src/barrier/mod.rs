@@ -129,7 +129,7 @@ pub fn mirror_with_each_barrier(block: Block, id: u32, delay: u32, out: Global<[
     let rank = block.rank();
     let slots = shared!([[u32; 1024]; 5]);
     let mirror = |round: u32, value: u32, barrier: &dyn Fn()| {
-        // SAFETY: each round has its own slots, and its barrier parts the writes from the reads.
+        // SAFETY: each round has its own slots, and its barrier separates the writes from the reads.
         unsafe {
             slots.at(round).at(rank).write(dawdle(value, delay * block.warp_index()));
             barrier();
@@ -189,7 +189,7 @@ pub fn shuffle_between_branches(block: Block<512>, input: &[u32], out: Global<[u
 #[kernel(min_sm = 70)]
 pub fn reload_after_barrier(block: Block<64>, out: Global<[[u32; 2]]>) {
     let word = shared!(u32);
-    // SAFETY: barriers part each write from the reads.
+    // SAFETY: barriers separate each write from the reads.
     let read_after = |writer: u32, value: u32| unsafe {
         if block.rank() == writer {
             word.write(value);

@@ -70,7 +70,7 @@ pub fn in_groups<const KIND: u32>(block: Block<64>, given: &[Given], found: Glob
     let given = given[block.global_index()];
     let result = match KIND {
         0 => Some(run(warp, given)),
-        1 => Some(run(warp.tile::<8>(), given)),
+        1 => Some(run(warp.sub_warp::<8>(), given)),
         2 => Some(run(warp.segment::<4>(), given)),
         3 => warp.filter(given.is_member != 0).map(|members| run(members, given)),
         _ => warp.filter(given.is_member != 0).map(|members| run(members.segment::<8>(), given)),

@@ -25,8 +25,8 @@ macro_rules! rows {
 rows! {
     cub_warp_sum_f32(block, item: f32) { block.warp().reduce(item, Sum) }
     cub_warp_max_u32(block, item: u32) { block.warp().reduce(item, Max) }
-    cub_warp_scan_u32(block, item: u32) { block.warp().inclusive_scan(item, Sum) }
-    cub_warp_scan_f32(block, item: f32) { block.warp().inclusive_scan(item, Sum) }
+    cub_warp_scan_u32(block, item: u32) { block.warp().scan(item, Sum).inclusive }
+    cub_warp_scan_f32(block, item: f32) { block.warp().scan(item, Sum).inclusive }
     cub_warp_segmented_sum(block, item: f32) {
         segmented_reduce(block.warp(), item, item < 0.0, Sum).unwrap_or(0.0)
     }

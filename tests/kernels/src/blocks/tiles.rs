@@ -25,7 +25,7 @@ pub fn copy_tile<T: Plain, A: Arrangement + Default>(
     let items: [T; ITEMS] = load_tile(block, A::default(), input, fill);
     let staged = shared!([Packed<T>; TILE]).as_ptr().cast();
     // SAFETY: a `Packed` holds at least one item. Each thread has items of its own in each step, and
-    // the barrier parts the steps.
+    // the barrier separates the steps.
     unsafe {
         let staged = Shared::<[T; TILE]>::from_ptr(staged).as_slice();
         held.at(block.rank()).write(items);

@@ -11,13 +11,13 @@ use crate::each;
 
 /// Copies from each slot to its namesake, one form after another.
 struct Copier {
-    from: Ptr<space::Global, V4>,
-    to: Ptr<space::Global, V4>,
+    from: Ptr<space::GlobalMemory, V4>,
+    to: Ptr<space::GlobalMemory, V4>,
 }
 
 impl Copier {
     #[inline(always)]
-    fn next<T>(&mut self) -> (Ptr<space::Global, T>, Ptr<space::Global, T>) {
+    fn next<T>(&mut self) -> (Ptr<space::GlobalMemory, T>, Ptr<space::GlobalMemory, T>) {
         let slots = (self.from.cast(), self.to.cast());
         (self.from, self.to) = (self.from.wrapping_add(1), self.to.wrapping_add(1));
         slots
@@ -44,7 +44,7 @@ impl Copier {
 pub const SIZES: [usize; 12] = [1, 1, 2, 2, 4, 4, 8, 8, 16, 16, 16, 16];
 
 /// The slots that [`hinted_copies`] uses.
-pub const SLOTS: usize = 4 * 3 * 2 * SIZES.len();
+pub const SLOTS: usize = 4 * 4 * 2 * SIZES.len();
 
 /// For one thread.
 #[kernel(min_sm = 80)]
@@ -52,7 +52,7 @@ pub fn hinted_copies(_: Block<1>, from: Global<[V4; SLOTS]>, to: Global<[V4; SLO
     let mut copier = Copier { from: from.as_ptr().cast(), to: to.as_ptr().cast() };
     let policy = Policy::uniform(EvictFirst);
     each!(type E in [EvictNormal, EvictFirst, EvictLast, NoAllocate] {
-        each!(type P in [NoPrefetch, Prefetch128, Prefetch256] {
+        each!(type P in [NoPrefetch, Prefetch64, Prefetch128, Prefetch256] {
             each!(type T in [u8, i16, f32, u64, u128, V4] {
                 // SAFETY: there is a slot for each form, and the check passes two buffers.
                 unsafe { copier.copy::<E, P, _, T>(NoPolicy) };
@@ -131,7 +131,7 @@ pub fn prefetched_copy(
         if block.rank() == 0 {
             // The second range starts and ends inside a line.
             from.reset_priority();
-            to.slice(1, to.len() - 2).reset_priority();
+            to.subslice(1..to.len() - 1).reset_priority();
         }
         target.at(1).write(source.read_constant_with(hints));
         target.at(2).write(target.at(0).read_with(hints));

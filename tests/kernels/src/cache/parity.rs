@@ -26,8 +26,8 @@ pub fn prefetch_lines(block: Block<128>, items: Global<[[u32; 32]; 128]>) {
 pub unsafe fn multimem_sum(_: Block<128>, from: Global<u32>, to: Global<u32>) {
     // SAFETY: the caller's promise.
     unsafe {
-        let sum = raw::multimem_ld_reduce_strong::<Relaxed, Sys, raw::Add, _>(from.as_ptr());
+        let sum = raw::multimem_ld_reduce_strong::<Relaxed, Sys, Sum, _>(from.as_ptr());
         raw::multimem_st(to.as_ptr(), sum);
-        raw::multimem_red::<Release, Sys, raw::Max, _>(from.as_ptr(), sum);
+        raw::multimem_red::<Release, Sys, Max, _>(from.as_ptr(), sum);
     }
 }

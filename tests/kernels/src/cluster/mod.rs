@@ -125,7 +125,7 @@ pub fn cluster_ring(block: Block<64>, cluster: Cluster<4>, delay: u32, out: Glob
     cluster.arrive(Relaxed).wait();
     let mut value = pass(0, block.global_index() as u32, &|| drop(cluster.arrive(Release)));
     value = pass(1, value, &|| {
-        fence(Release, scope::Cluster);
+        fence(Release, scope::ClusterScope);
         cluster.arrive(Relaxed).wait();
     });
     // SAFETY: every thread arrives and then waits, at one place.
@@ -135,7 +135,7 @@ pub fn cluster_ring(block: Block<64>, cluster: Cluster<4>, delay: u32, out: Glob
             raw::barrier_cluster_wait::<Aligned>();
         });
         value = pass(3, value, &|| {
-            fence(Release, scope::Cluster);
+            fence(Release, scope::ClusterScope);
             raw::barrier_cluster_arrive::<Relaxed, Aligned>();
             raw::barrier_cluster_wait::<Aligned>();
         });

@@ -1,4 +1,5 @@
 use ptxkit::operator::Operator;
+use ptxkit::operator::{And, Or};
 use ptxkit::prelude::*;
 use ptxkit::raw::{self, Aligned};
 
@@ -44,8 +45,8 @@ pub fn barrier_votes(block: Block<128>, votes: &[u8], out: Global<[[[u32; 3]; 4]
         // SAFETY: two whole warps make each call.
         unsafe {
             let count = raw::barrier_red_popc::<Aligned, ID, 64>(vote);
-            let all = raw::barrier_red::<raw::And, Aligned, ID, 64>(vote);
-            [typed, [count, all.into(), raw::barrier_red::<raw::Or, Aligned, ID, 64>(vote).into()]]
+            let all = raw::barrier_red::<And, Aligned, ID, 64>(vote);
+            [typed, [count, all.into(), raw::barrier_red::<Or, Aligned, ID, 64>(vote).into()]]
         }
     }
 
@@ -54,8 +55,8 @@ pub fn barrier_votes(block: Block<128>, votes: &[u8], out: Global<[[[u32; 3]; 4]
     // SAFETY: the whole block makes each call.
     let aligned = unsafe {
         let count = raw::barrier_red_popc_all::<Aligned, 0>(vote);
-        let all = raw::barrier_red_all::<raw::And, Aligned, 0>(vote);
-        [count, all.into(), raw::barrier_red_all::<raw::Or, Aligned, 0>(vote).into()]
+        let all = raw::barrier_red_all::<And, Aligned, 0>(vote);
+        [count, all.into(), raw::barrier_red_all::<Or, Aligned, 0>(vote).into()]
     };
     let [first, second] =
         if block.rank() < 64 { of_half::<1>(block, vote) } else { of_half::<2>(block, vote) };

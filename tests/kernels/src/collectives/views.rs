@@ -57,7 +57,7 @@ pub fn copy_in_parts<T: Plain>(
 pub fn mark_tiles(block: Block<32>, items: Global<[Atomic<u32, Gpu>]>) {
     for tile in block.tiles::<128>(items.len()) {
         let mark = 1 + block.index().x;
-        match items.get_slice(tile.start, 128) {
+        match items.get_subslice(tile.start..tile.start + 128) {
             Some(whole) => drop(unroll!(for round in 0..4 {
                 whole.at(round * 32 + block.rank() as usize).store_add(1000 + mark, Relaxed)
             })),

@@ -12,7 +12,7 @@ macro_rules! in_group {
         match ($kind, $lanes.as_warp()) {
             (2, _) => in_group!(@with side.segment::<8>(), $group $body),
             (3, Some(warp)) => in_group!(@with warp, $group $body),
-            (4, Some(warp)) => in_group!(@with warp.tile::<8>(), $group $body),
+            (4, Some(warp)) => in_group!(@with warp.sub_warp::<8>(), $group $body),
             (5, Some(warp)) => in_group!(@with warp.segment::<4>(), $group $body),
             (kind, _) => in_group!(@with if kind == 1 { side } else { $lanes }, $group $body),
         }
@@ -37,11 +37,9 @@ pub fn warp_scans<Op: Operator<T> + Default, T: Plain + Shuffle>(
     let operator = Op::default();
     let mask = masks[block.index().x as usize];
     let results = in_group!(kind, block.lanes(), mask, |group| {
-        [
-            group.reduce(value, operator),
-            group.inclusive_scan(value, operator),
-            group.exclusive_scan(value, initial, operator),
-        ]
+        let scan = group.scan(value, operator);
+        let before = scan.exclusive.map_or(initial, |lower| operator.combine(initial, lower));
+        [group.reduce(value, operator), scan.inclusive, before]
     });
     report(out, results);
 }

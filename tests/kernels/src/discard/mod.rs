@@ -18,7 +18,7 @@ pub fn discard_ranges(block: Block<256>, ranges: &[[u32; 2]], bytes: Global<[[u3
     let bytes = unsafe { Global::<[u8]>::from_raw_parts(bytes.as_ptr().cast(), bytes.len() * 16) };
     if let Some(&[start, len]) = ranges.get(block.global_index()) {
         // SAFETY: the ranges do not overlap, and no kernel reads them.
-        unsafe { bytes.slice(start, len).discard() };
+        unsafe { bytes.subslice(start..start + len).discard() };
     }
 }
 

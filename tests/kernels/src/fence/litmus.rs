@@ -136,10 +136,10 @@ pub fn litmus(
         Guard::ACQ_REL_CTA => run!(fence(AcqRel, Cta)),
         Guard::SC_CTA => run!(fence(SeqCst, Cta)),
         Guard::ACQ_REL_CLUSTER => {
-            ptxkit::if_sm!(90 { run!(fence(AcqRel, scope::Cluster)) } else { raw::trap() })
+            ptxkit::if_sm!(90 { run!(fence(AcqRel, scope::ClusterScope)) } else { raw::trap() })
         }
         Guard::SC_CLUSTER => {
-            ptxkit::if_sm!(90 { run!(fence(SeqCst, scope::Cluster)) } else { raw::trap() })
+            ptxkit::if_sm!(90 { run!(fence(SeqCst, scope::ClusterScope)) } else { raw::trap() })
         }
         Guard::ACQ_REL_GPU => run!(fence(AcqRel, Gpu)),
         Guard::SC_GPU => run!(fence(SeqCst, Gpu)),

@@ -28,7 +28,7 @@ macro_rules! fences {
 
 fences!(() Cta: fence_relaxed_cta Relaxed fence_acquire_cta Acquire fence_release_cta Release
     fence_acq_rel_cta AcqRel fence_seq_cst_cta SeqCst; fence_run_time_cta);
-fences!((min_sm = 90) scope::Cluster: fence_relaxed_cluster Relaxed fence_acquire_cluster Acquire
+fences!((min_sm = 90) scope::ClusterScope: fence_relaxed_cluster Relaxed fence_acquire_cluster Acquire
     fence_release_cluster Release fence_acq_rel_cluster AcqRel fence_seq_cst_cluster SeqCst;
     fence_run_time_cluster);
 fences!(() Gpu: fence_relaxed_gpu Relaxed fence_acquire_gpu Acquire fence_release_gpu Release
@@ -62,7 +62,7 @@ accesses! {
 
 // The parameter's type does not exist below sm_90.
 ptxkit::if_sm!(90 {
-    accesses! { accesses_cluster scope::Cluster, 90; }
+    accesses! { accesses_cluster scope::ClusterScope, 90; }
 });
 
 /// Block 0 hands ordinary data to block 1, with fences or with release and acquire.

@@ -9,5 +9,5 @@ in_place! { |block, value, operand|
     fence_gpu: u32 = pass(block, value, || fence(AcqRel, Gpu));
     fence_gpu_seq_cst: u32 = pass(block, value, || fence(SeqCst, Gpu));
     fence_system: u32 = pass(block, value, || fence(SeqCst, Sys));
-    fence_cluster @ 90: u32 = pass(block, value, || fence(AcqRel, scope::Cluster));
+    fence_cluster @ 90: u32 = pass(block, value, || fence(AcqRel, scope::ClusterScope));
 }

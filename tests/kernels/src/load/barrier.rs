@@ -74,9 +74,9 @@ pub fn small_copy_groups<const FORM: u32>(
             stress.pause(turn);
             start(turn + 1);
             if FORM == RIGHT {
-                copy::wait::<1>()
+                copy::wait_for_all_but::<1>()
             } else {
-                copy::wait::<2>()
+                copy::wait_for_all_but::<2>()
             }
             stress.sync_workers();
             // SAFETY: it is the same memory, and a barrier has followed every worker's wait.

@@ -42,7 +42,8 @@ pub fn multicast_ring<const FORM: u32>(
             for turn in 0..load.turns {
                 let stage = producer.acquire();
                 let half = WORDS / 2;
-                let to = stage.data().slice(cluster.rank() as usize * half, half);
+                let start = cluster.rank() as usize * half;
+                let to = stage.data().subslice(start..start + half);
                 // SAFETY: the stage is empty in both blocks, and each fills one half.
                 unsafe { bulk::multicast(to, &source(stages, turn)[..half], stage.signal(), 0b11) };
             }

@@ -114,9 +114,9 @@ pub fn tensor_ring<const FORM: u32>(
             stress.pause(turn);
             block.warp().sync();
             let loaded = unroll!(for column in 0..4 {
-                let row = stage.data().chunk([lane::id(), 4 * column as u32]);
+                let row = stage.data().packed_at([lane::id(), 4 * column as u32]);
                 // SAFETY: the stage is full, and the whole warp is here.
-                unsafe { raw::ldmatrix::<NoTrans, 4>(row.as_ptr()) }
+                unsafe { raw::ldmatrix::<NoTrans, 4>(row.as_ptr().cast()) }
             });
             release(stage, block.warp(), FORM);
             stress.count_later(

@@ -41,9 +41,9 @@ ptxkit::if_sm!(90 {
                     store(first + step);
                     bulk::commit();
                     if step == DEPTH - 1 {
-                        bulk::wait::<0>();
+                        bulk::wait_for_all_but::<0>();
                     } else if form != HASTY {
-                        bulk::wait_read::<0>();
+                        bulk::wait_read_for_all_but::<0>();
                     }
                 }
                 stress.sync_workers();

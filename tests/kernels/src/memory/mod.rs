@@ -50,7 +50,7 @@ pub struct Widths(pub [u8; 3], pub [i16; 3], pub Padded<f32>, pub Padded<u64>, p
 pub fn shared_widths(block: Block<32>, input: &[Widths], out: Global<[[Widths; 2]]>) {
     #[inline(always)]
     fn mirror<T: Copy>(block: Block<32>, value: T) -> T {
-        // SAFETY: each type has its own slots, and the barrier parts the writes from the reads.
+        // SAFETY: each type has its own slots, and the barrier separates the writes from the reads.
         unsafe {
             slot_for::<T>().at(block.rank()).write(value);
             block.sync();
@@ -83,7 +83,7 @@ pub fn reverse_in_dynamic_shared(
     let items = block.dynamic_shared::<u64>();
     let beside = shared!([u8; 3]);
     let own = (block.rank() as usize..items.len()).step_by(256);
-    // SAFETY: each thread has its own indices, and the barrier parts the writes from the reads.
+    // SAFETY: each thread has its own indices, and the barrier separates the writes from the reads.
     unsafe {
         if block.rank() == 0 {
             beside.write([7; 3]);
@@ -102,7 +102,7 @@ pub fn reverse_in_dynamic_shared(
 #[kernel]
 pub fn address_spaces(block: Block<32>, out: Global<[[u32; 6]]>) {
     use ptxkit::raw::isspacep;
-    use ptxkit::space::{Global as InGlobal, SharedCta};
+    use ptxkit::space::{GlobalMemory as InGlobal, SharedCta};
 
     let slot = shared!([u32; 32]).at(block.rank());
     let generic = slot.as_ptr().to_generic();
@@ -159,7 +159,7 @@ pub fn load_store_forms(block: Block<32>, cells: Global<[V4]>, out: Global<[[V4;
             strong::<A, T, Cta>(word);
             strong::<A, T, Gpu>(word);
             strong::<A, T, Sys>(word);
-            ptxkit::if_sm!(90 { strong::<A, T, scope::Cluster>(word) });
+            ptxkit::if_sm!(90 { strong::<A, T, scope::ClusterScope>(word) });
         }
     }
 

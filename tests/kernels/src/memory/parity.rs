@@ -46,7 +46,8 @@ pub fn memory_grid_stride(
 
 #[kernel]
 pub fn memory_unrolled_tile(block: Block<256>, input: ReadOnly<[u32]>, sums: Global<[u32; 256]>) {
-    if let Some(tile) = input.get_slice(block.index().x as usize * 2048, 2048) {
+    let start = block.index().x as usize * 2048;
+    if let Some(tile) = input.get_subslice(start..start + 2048) {
         let items = unroll!(for round in 0..8 {
             tile.at(round * 256 + block.rank() as usize)
         });

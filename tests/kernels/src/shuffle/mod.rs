@@ -88,7 +88,7 @@ ptxkit::if_sm!(70 {
 pub fn shuffle_widths(block: Block<32>, out: Global<[[[u32; 8]; 2]]>) {
     #[inline(always)]
     fn both<const W: u32>(warp: Warp, operand: u32) -> [[u32; 8]; 2] {
-        let mut of_tile = all_modes(warp.tile::<W>(), operand);
+        let mut of_tile = all_modes(warp.sub_warp::<W>(), operand);
         if operand % 32 >= W {
             // A tile's `shuffle_xor` may have read another tile.
             of_tile[3] = NONE;
@@ -141,7 +141,7 @@ pub fn shuffle_across_branches(block: Block<64>, left: u32, delay: u32, out: Glo
 pub fn scan_in_diverging_tiles(block: Block<64>, width: u32, input: &[u32], out: Global<[u32]>) {
     #[inline(always)]
     fn scans<const W: u32>(block: Block<64>, mut sum: u32) -> u32 {
-        let tile = block.warp().tile::<W>();
+        let tile = block.warp().sub_warp::<W>();
         for _ in 0..=block.rank() / W {
             for step in 0..W.ilog2() {
                 sum = sum.wrapping_add(tile.checked_shuffle_up(sum, 1 << step).unwrap_or(0));

@@ -15,7 +15,7 @@ in_place! { |block, value, operand|
     shuffle_bytes: [u8; 4] = block.warp().shuffle_xor(value, 1);
     shuffle_struct: Padded = block.warp().shuffle_xor(value, 1);
     shuffle_segment: u32 = block.warp().segment::<8>().shuffle_down(value, operand);
-    shuffle_tile: u32 = block.warp().tile::<8>().shuffle(value, operand);
+    shuffle_tile: u32 = block.warp().sub_warp::<8>().shuffle(value, operand);
     shuffle_checked: u32 = block.warp().checked_shuffle_up(value, 4).unwrap_or(operand);
     shuffle_broadcast: u32 = block.warp().filter(value > operand).map_or(0, |group| group.broadcast(value));
 }

@@ -43,7 +43,7 @@ pub fn active_lanes(block: Block<32>, staying: u32, out: Global<[u32]>) {
 pub fn swap_after_warp_sync(block: Block<64>, delay: u32, out: Global<[u32]>) {
     let slots = shared!([u32; 64]);
     let rank = block.rank();
-    let tile = block.warp().tile::<4>();
+    let tile = block.warp().sub_warp::<4>();
     // SAFETY: each thread writes its own slot, and the tile's barrier comes before the read.
     unsafe {
         slots.at(rank).write(crate::support::dawdle(rank, delay * (rank % 2)));

@@ -56,7 +56,8 @@ impl<'a> Loader<'a> {
     #[inline(always)]
     pub unsafe fn start_ragged(&self, to: Shared<Rows<128>>, k: u32) {
         unroll!(for pass in 0..COPIES {
-            let (row, first) = (self.rows[pass], (k + self.place[1]) as usize);
+            let row = self.rows[pass];
+            let first = (k + self.place[1]) as usize;
             let from = if first < row.len() { &row[first..] } else { &row[..0] };
             let to = to.part::<PASS>(pass as u32).packed_at(self.place);
             // SAFETY: the caller's promise.

@@ -53,8 +53,10 @@ fn multiply(warp: Warp, (a, b): Fragments, sums: &mut Sums) {
 /// The loaders' rows have `k` items, and nothing else is using the dynamic shared memory.
 #[inline(always)]
 pub unsafe fn run(block: Block<128>, [a, b]: [Loader<'_>; 2], k: u32, part: [u32; 2]) -> Sums {
-    let (warp, stages) = (block.warp(), block.dynamic_shared::<[Stage; STAGES as usize]>().at(0));
-    let (count, mut sums) = (k.div_ceil(DEPTH), [[Accumulator::zeroed(); 8]; 4]);
+    let warp = block.warp();
+    let stages = block.dynamic_shared::<[Stage; STAGES as usize]>().at(0);
+    let count = k.div_ceil(DEPTH);
+    let mut sums = [[Accumulator::zeroed(); 8]; 4];
     // SAFETY: a stage is read after the wait for its copies and a barrier. That same barrier ends the
     // reads of the stage before it, which is refilled next.
     unsafe {
@@ -73,7 +75,9 @@ pub unsafe fn run(block: Block<128>, [a, b]: [Loader<'_>; 2], k: u32, part: [u32
         copy::wait_for_all_but::<{ STAGES - 2 }>();
         block.sync();
 
-        let (mut index, mut reading, mut filling) = (0, stages.at(0), stages.at(STAGES - 1));
+        let mut index = 0;
+        let mut reading = stages.at(0);
+        let mut filling = stages.at(STAGES - 1);
         let mut next = load(warp, reading, part, 0);
         for ahead in STAGES - 1..count + STAGES - 1 {
             unroll!(for step in 0..STEPS {

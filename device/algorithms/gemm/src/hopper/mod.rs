@@ -73,7 +73,8 @@ pub unsafe fn gemm_sm90a(
     let (filling, draining) = unsafe { ring.init_in_cluster(block, cluster, roles) };
     let work = work::Work { cluster, order, steps };
 
-    let (group, warp) = (block.warpgroup(), block.warp());
+    let group = block.warpgroup();
+    let warp = block.warp();
     // SAFETY: a thread starts with 168 registers, and 40 + 2 × 232 is 3 × 168. Each consumer warp has
     // an outbox and 16 rows of its own.
     unsafe {

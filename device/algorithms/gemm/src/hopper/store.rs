@@ -36,7 +36,8 @@ impl Store {
     /// The outbox and those rows of C are this warp's alone, and the quarters come in turn.
     #[inline(always)]
     pub unsafe fn send(self, [top, left]: [i32; 2], results: &Results, quarter: usize) {
-        let (warp, tile) = (self.warp, self.outbox.at(quarter % 2));
+        let warp = self.warp;
+        let tile = self.outbox.at(quarter % 2);
         // The copy before the last one read this tile.
         bulk::wait_read_for_all_but::<1>();
         warp.sync();

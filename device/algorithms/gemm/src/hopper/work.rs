@@ -17,7 +17,8 @@ impl Work {
     /// The numbers of the cluster's tiles.
     #[inline(always)]
     pub fn tiles(self) -> impl Iterator<Item = u32> {
-        let (mut next, stride) = (self.cluster.index().x, self.cluster.grid_shape().x);
+        let mut next = self.cluster.index().x;
+        let stride = self.cluster.grid_shape().x;
         core::iter::from_fn(move || {
             let tile = next;
             next += stride;

@@ -13,7 +13,7 @@ const WARPS: u32 = THREADS / 32;
 /// # Safety
 /// The grid has one dimension.
 #[kernel]
-pub fn block_sums(block: Block<THREADS>, input: &[u32], sums: Global<[u32]>) {
+pub unsafe fn block_sums(block: Block<THREADS>, input: &[u32], sums: Global<[u32]>) {
     // The lanes of a warp add up their values in registers.
     let warp = block.warp();
     let mut sum = input.get(block.global_index()).copied().unwrap_or(0);

@@ -49,11 +49,13 @@ struct Candidate {
 /// Both buffers hold `len` items, one for each thread.
 #[kernel]
 pub unsafe fn warp_statistics(input: *mut u32, out: *mut [u64; 2], len: usize) {
-    let (warp, index) = (block().warp(), block().global_index());
+    let warp = block().warp();
+    let index = block().global_index();
     // SAFETY: nobody writes the input.
     let value = unsafe { buffer(input, len).at(index).read() };
 
-    let (mut best, mut sum) = (Candidate { value, index }, u64::from(value));
+    let mut best = Candidate { value, index };
+    let mut sum = u64::from(value);
     for distance in [1, 2, 4, 8, 16] {
         let other = warp.shuffle_xor(best, distance);
         if (other.value, other.index) > (best.value, best.index) {
@@ -103,8 +105,10 @@ pub unsafe fn swap_red_and_blue(input: *mut u32, out: *mut u32, len: usize) {
 /// Both buffers hold `len` items. The last block may have fewer items than threads.
 #[kernel]
 pub unsafe fn reverse_blocks(input: *mut u32, out: *mut u32, len: usize) {
-    let (block, tile) = (block(), block().dynamic_shared::<u32>());
-    let (index, rank) = (block.global_index(), block.rank() as usize);
+    let block = block();
+    let tile = block().dynamic_shared::<u32>();
+    let index = block.global_index();
+    let rank = block.rank() as usize;
     let count = len.saturating_sub(index - rank).min(THREADS as usize);
     // SAFETY: each thread writes its own items, and the barrier orders the writes before the reads.
     unsafe {
@@ -160,11 +164,13 @@ pub unsafe fn column_sums(input: *mut u32, out: *mut u32, len: usize) {
 #[kernel]
 pub unsafe fn relay(input: *mut u32, out: *mut u32, len: usize, done: *mut u32) {
     let block = block();
-    let (index, number) = (block.global_index(), block.index().x);
+    let index = block.global_index();
+    let number = block.index().x;
     // SAFETY: the fences and the flag order each block's writes before the next block's reads.
     unsafe {
         let done = buffer(done.cast::<Atomic<u32, Gpu>>(), block.grid_shape().x as usize);
-        let (mut sum, out) = (buffer(input, len).at(index).read(), buffer(out, len));
+        let mut sum = buffer(input, len).at(index).read();
+        let out = buffer(out, len);
         if number > 0 {
             // A grid too large to run all at once could otherwise wait for ever.
             let came = (0..10_000_000).any(|_| done.at(number - 1).load(Relaxed) != 0);

@@ -11,8 +11,9 @@ use ptxkit::prelude::*;
 /// # Safety
 /// It races, so launch it only on the simulator.
 #[kernel]
-pub fn reverse_with_a_race(_: Block<32>, values: Global<[u32]>) {
-    let (slots, lane) = (shared!([u32; 32]), lane::id());
+pub unsafe fn reverse_with_a_race(_: Block<32>, values: Global<[u32]>) {
+    let slots = shared!([u32; 32]);
+    let lane = lane::id();
     // SAFETY: none. Nothing makes a lane wait until its partner has written.
     unsafe {
         slots.at(lane).write(values.at(lane).read());
@@ -25,8 +26,9 @@ pub fn reverse_with_a_race(_: Block<32>, values: Global<[u32]>) {
 /// # Safety
 /// The grid has one block.
 #[kernel]
-pub fn reverse(block: Block<32>, values: Global<[u32]>) {
-    let (slots, lane) = (shared!([u32; 32]), lane::id());
+pub unsafe fn reverse(block: Block<32>, values: Global<[u32]>) {
+    let slots = shared!([u32; 32]);
+    let lane = lane::id();
     // SAFETY: each lane writes places of its own, and the barrier puts the writes before the reads.
     unsafe {
         slots.at(lane).write(values.at(lane).read());

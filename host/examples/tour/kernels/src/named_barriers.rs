@@ -51,7 +51,7 @@ impl<const FULL: u32, const EMPTY: u32> Stage<FULL, EMPTY> {
 /// # Safety
 /// The grid has one block.
 #[kernel]
-pub fn reverse_tiles(block: Block<64>, input: &[u32], output: Global<[u32]>) {
+pub unsafe fn reverse_tiles(block: Block<64>, input: &[u32], output: Global<[u32]>) {
     assert!(input.len().is_multiple_of(64) && output.len() == input.len());
     // Barrier 0 is the block's own, so ours start at 1.
     let (even, odd) = (Stage::<1, 2>::new(block), Stage::<3, 4>::new(block));

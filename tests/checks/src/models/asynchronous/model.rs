@@ -58,8 +58,8 @@ pub fn reduce(operation: &str, name: &str, targets: &mut [u8], operands: &[u8]) 
         let old = bits(target);
         let new = bits(operand);
         let result = match operation {
-            "Add" if is_float(name) => encode(name, decode(name, old) + decode(name, new)),
-            "Add" => old.wrapping_add(new),
+            "Sum" if is_float(name) => encode(name, decode(name, old) + decode(name, new)),
+            "Sum" => old.wrapping_add(new),
             "Min" | "Max" if is_below(old, new) == (operation == "Min") => old,
             "Min" | "Max" => new,
             "Inc" if old >= new => 0,

@@ -143,7 +143,7 @@ fn reductions(rig: &Rig) -> Result<()> {
     let mut rng = rig.rng();
     for (index, operation) in OPERATIONS.into_iter().enumerate() {
         let elements: &[&str] = match operation {
-            "Add" => &["u32", "i32", "u64", "f32", "F16", "Bf16"],
+            "Sum" => &["u32", "i32", "u64", "f32", "F16", "Bf16"],
             "Min" | "Max" => &["u32", "i32", "u64", "i64", "F16", "Bf16"],
             "Inc" | "Dec" => &["u32"],
             _ => &["u32", "i32", "u64"],

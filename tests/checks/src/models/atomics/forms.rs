@@ -75,8 +75,8 @@ impl Form {
             if self.is_float() { real(value) < real(old) } else { value ^ sign < old ^ sign };
         let pick = |takes_value: bool| if takes_value { value } else { old };
         Ok(match self.operation.as_str() {
-            "add" if self.is_float() => self.round(real(old) + real(value)),
-            "add" => (old + value) & mask,
+            "sum" if self.is_float() => self.round(real(old) + real(value)),
+            "sum" => (old + value) & mask,
             "min" => pick(is_less),
             "max" => pick(!is_less),
             "and" => old & value,
@@ -170,7 +170,7 @@ fn run(rig: &Rig, kernel: &str) -> Result<()> {
 }
 
 fn every_update(rig: &Rig) -> Result<Verdict> {
-    let signatures = rig.module(kernels::wide_accesses().name())?.signatures();
+    let signatures = rig.module(kernels::wide_accesses().name())?.kernels();
     let names: Vec<&str> = signatures
         .iter()
         .map(|kernel| kernel.name.as_str())

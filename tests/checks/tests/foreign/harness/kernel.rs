@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
-use ptxkit_sim::{Error, Finding, Launch, Settings, Simulator};
+use ptxkit_sim::{Error, Finding, LaunchShape, Settings, Simulator};
 
 use super::Source;
 
@@ -14,7 +14,7 @@ pub const SEEDS: [u64; 4] = [0, 1, 2, 3];
 pub struct Kernel<'a> {
     source: &'a Source,
     name: &'a str,
-    launch: Launch,
+    launch: LaunchShape,
     settings: Settings,
     prelude: Option<&'a str>,
 }
@@ -22,7 +22,7 @@ pub struct Kernel<'a> {
 impl Source {
     /// A kernel of this file, for `blocks` blocks of `threads` threads.
     pub fn kernel<'a>(&'a self, name: &'a str, blocks: u32, threads: u32) -> Kernel<'a> {
-        let launch = Launch::new([blocks, 1, 1], [threads, 1, 1]);
+        let launch = LaunchShape::new([blocks, 1, 1], [threads, 1, 1]);
         Kernel { source: self, name, launch, settings: Settings::default(), prelude: None }
     }
 }

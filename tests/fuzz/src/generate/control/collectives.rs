@@ -111,7 +111,7 @@ impl Writer {
     }
 
     fn of_part_of_warp(&mut self) -> Value {
-        let kind = self.draft.pick(&["tile", "segment"]);
+        let kind = self.draft.pick(&["sub_warp", "segment"]);
         let width = self.draft.pick(&[2, 4, 8, 16]);
         self.of_group(&format!("warp.{kind}::<{width}>()"), width)
     }
@@ -130,7 +130,7 @@ impl Writer {
             4 => call(format!("shuffle_{direction}({value}, {distance})")),
             5 => call(format!("checked_shuffle_{direction}({value}, {distance})"))
                 .with("{}.unwrap_or(7)"),
-            6 => call(format!("inclusive_scan({value}, {})", self.operator())),
+            6 => call(format!("scan({value}, {}).inclusive", self.operator())),
             _ => call(format!("reduce({value}, {})", self.operator())),
         }
     }
