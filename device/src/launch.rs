@@ -136,6 +136,10 @@ impl<P> fmt::Debug for Kernel<P> {
 pub trait Element: element::Sealed {
     /// The type of the host's buffer, which has the same layout.
     type Host: Plain;
+
+    /// Whether a kernel can reach it only by atomic operations.
+    #[doc(hidden)]
+    const IS_ATOMIC: bool = false;
 }
 
 mod element {
@@ -151,10 +155,12 @@ impl<T: Plain> Element for T {
 
 impl<T: Plain, S> Element for Atomic<T, S> {
     type Host = T;
+    const IS_ATOMIC: bool = true;
 }
 
 impl<T: Plain, S, const N: usize> Element for [Atomic<T, S>; N] {
     type Host = [T; N];
+    const IS_ATOMIC: bool = true;
 }
 
 /// A type that a kernel can take from the host.

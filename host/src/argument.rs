@@ -2,60 +2,94 @@
 
 use ptxkit::launch::{ByValue, Element};
 use ptxkit::mem::{Global, Plain, ReadOnly};
+use ptxkit_ptx::Usage;
+use smallvec::SmallVec;
 
-use crate::buffer::bytes_of;
-use crate::{Buffer, Device, Error, View, ViewMut};
+use crate::stream::Access;
+use crate::{Buffer, Device, Error, Parameters, RawSlice, Stream, View, ViewMut};
 
 /// Collects the PTX parameters of one launch. Being unnameable, it seals the traits that take it.
 pub struct Encoder<'a> {
-    device: &'a Device,
+    /// Absent if another host will make the launch.
+    pub(crate) stream: Option<&'a Stream>,
     kernel: &'a str,
-    parameters: Vec<Vec<u8>>,
+    pub(crate) parameters: Parameters,
+    pub(crate) accesses: SmallVec<[Access; 12]>,
+    /// When these are dropped they tell cudarc that the launch has been queued.
+    #[cfg(feature = "cudarc")]
+    pub(crate) guards: Vec<cudarc::driver::SyncOnDrop<'a>>,
 }
 
 impl<'a> Encoder<'a> {
-    pub(crate) fn new(device: &'a Device, kernel: &'a str) -> Self {
-        Self { device, kernel, parameters: Vec::new() }
-    }
-
-    pub(crate) fn parameters(&self) -> Vec<&[u8]> {
-        self.parameters.iter().map(Vec::as_slice).collect()
+    #[inline]
+    pub(crate) fn new(stream: Option<&'a Stream>, kernel: &'a str) -> Self {
+        Self {
+            stream,
+            kernel,
+            parameters: Parameters::empty(),
+            accesses: SmallVec::new(),
+            #[cfg(feature = "cudarc")]
+            guards: Vec::new(),
+        }
     }
 
     pub(crate) fn value<T: Plain>(&mut self, value: T) -> Result<(), Error> {
-        if size_of::<T>() != 0 {
-            self.parameters.push(bytes_of(&[value]).into_owned());
-        }
+        self.parameters.push(value);
         Ok(())
     }
 
-    fn refuse(&self, why: &str) -> Result<(), Error> {
-        Err(Error::Launch(format!("an argument of `{}` {why}", self.kernel)))
+    #[cold]
+    pub(crate) fn refusal(&self, why: &str) -> Error {
+        Error::Launch(format!("an argument of `{}` {why}", self.kernel))
     }
 
+    #[inline]
     pub(crate) fn belongs_to(&self, device: &Device) -> Result<(), Error> {
-        if !device.is(self.device) {
-            return self.refuse("is a buffer of another `Device`: make it on the module's device");
+        match self.stream {
+            Some(stream) if !device.is(stream.device()) => {
+                Err(self.refusal("is a buffer of another `Device`: make it on the module's device"))
+            }
+            _ => Ok(()),
         }
-        Ok(())
     }
 
-    fn address<T: Plain>(&mut self, view: View<'_, T>) -> Result<(), Error> {
+    fn own<T: Plain>(&self, view: View<'_, T>) -> Result<RawSlice<T>, Error> {
         self.belongs_to(view.device())?;
-        self.value(view.address())
+        Ok(view.into())
     }
 
-    fn slice<T: Plain>(&mut self, view: View<'_, T>) -> Result<(), Error> {
-        self.address(view)?;
-        self.value(view.len() as u64)
+    fn address<T: Plain>(&mut self, items: RawSlice<T>, usage: Usage) -> Result<(), Error> {
+        self.accesses.push(Access::new(
+            items.address,
+            items.len.saturating_mul(size_of::<T>()),
+            usage,
+        ));
+        self.value(items.address)
     }
 
-    fn single<T: Plain>(&mut self, view: View<'_, T>) -> Result<(), Error> {
-        match view.len() {
-            1 => self.address(view),
-            len => self.refuse(&format!("has {len} items, but the kernel takes exactly one")),
+    pub(crate) fn slice<T: Plain>(
+        &mut self,
+        items: RawSlice<T>,
+        usage: Usage,
+    ) -> Result<(), Error> {
+        self.address(items, usage)?;
+        self.value(items.len as u64)
+    }
+
+    pub(crate) fn single<T: Plain>(
+        &mut self,
+        items: RawSlice<T>,
+        usage: Usage,
+    ) -> Result<(), Error> {
+        match items.len {
+            1 => self.address(items, usage),
+            len => Err(self.refusal(&format!("has {len} items, but the kernel takes exactly one"))),
         }
     }
+}
+
+pub(crate) const fn usage_of<T: Element>() -> Usage {
+    if T::IS_ATOMIC { Usage::Atomic } else { Usage::Write }
 }
 
 /// What the host passes for a kernel's parameter of type `P`.
@@ -69,6 +103,9 @@ impl<'a> Encoder<'a> {
 /// | `TensorMap<B>`, `TensorMapMut<B>` | [`&Tensor<B>`](crate::Tensor), [`&mut TensorMut<B>`](crate::TensorMut) |
 ///
 /// The borrows keep one buffer from being both read and written by a launch.
+///
+/// With the features `cust` and `cudarc`, those crates' buffers and slices go where a `Buffer` does. For
+/// any other memory there is [`RawSlice`].
 ///
 /// ```
 /// # let device = ptxkit_host::Device::simulator(Default::default());
@@ -102,31 +139,59 @@ impl<'a> Encoder<'a> {
 )]
 pub trait Argument<P> {
     #[doc(hidden)]
-    fn encode(self, encoder: &mut Encoder<'_>) -> Result<(), Error>;
+    fn encode<'a>(self, encoder: &mut Encoder<'a>) -> Result<(), Error>
+    where
+        Self: 'a;
 }
 
-macro_rules! arguments {
-    ($([$($generics:tt)*] $host:ty => $parameter:ty, $method:ident(|$this:ident| $value:expr);)*) => {$(
+#[diagnostic::do_not_recommend]
+impl<T: ByValue> Argument<T> for T {
+    fn encode<'a>(self, encoder: &mut Encoder<'a>) -> Result<(), Error>
+    where
+        Self: 'a,
+    {
+        encoder.value(self.into_plain())
+    }
+}
+
+/// Lets a type stand for memory that a kernel `reads` or `writes`. The expression gives a `RawSlice<T>`.
+macro_rules! memory_arguments {
+    ($($way:ident [$($bound:path)?] $host:ty = |$this:ident, $encoder:tt| $items:expr;)*) => {$(
+        memory_arguments!(@$way [$($bound)?] $host = |$this, $encoder| $items);
+    )*};
+    (@reads $($rest:tt)*) => {
+        memory_arguments!(@one [] &'static [T], slice(Usage::Read) $($rest)*);
+        memory_arguments!(@one [] ReadOnly<[T]>, slice(Usage::Read) $($rest)*);
+    };
+    (@writes $($rest:tt)*) => {
+        memory_arguments!(@one [E: Element<Host = T>] Global<[E]>, slice(usage_of::<E>()) $($rest)*);
+        memory_arguments!(@one [E: Element<Host = T>] Global<E>, single(usage_of::<E>()) $($rest)*);
+    };
+    (@one [$($element:tt)*] $parameter:ty, $method:ident($usage:expr)
+        [$($bound:path)?] $host:ty = |$this:ident, $encoder:tt| $items:expr) => {
         #[diagnostic::do_not_recommend]
-        impl<$($generics)*> Argument<$parameter> for $host {
-            fn encode(self, encoder: &mut Encoder<'_>) -> Result<(), Error> {
+        impl<T: Plain $(+ $bound)?, $($element)*> Argument<$parameter> for $host {
+            #[inline]
+            fn encode<'a>(self, encoder: &mut Encoder<'a>) -> Result<(), Error> where Self: 'a {
                 let $this = self;
-                encoder.$method($value)
+                let $encoder = &mut *encoder;
+                let items = $items;
+                encoder.$method(items, $usage)
             }
         }
-    )*};
+    };
 }
 
-arguments! {
-    [T: ByValue] T => T, value(|value| value.into_plain());
-    [T: Plain] &Buffer<T> => &'static [T], slice(|buffer| buffer.as_view());
-    [T: Plain] View<'_, T> => &'static [T], slice(|view| view);
-    [T: Plain] &Buffer<T> => ReadOnly<[T]>, slice(|buffer| buffer.as_view());
-    [T: Plain] View<'_, T> => ReadOnly<[T]>, slice(|view| view);
-    [T: Element] &mut Buffer<T::Host> => Global<[T]>, slice(|buffer| buffer.as_view());
-    [T: Element] ViewMut<'_, T::Host> => Global<[T]>, slice(|view| view.as_view());
-    [T: Element] &mut Buffer<T::Host> => Global<T>, single(|buffer| buffer.as_view());
-    [T: Element] ViewMut<'_, T::Host> => Global<T>, single(|view| view.as_view());
+#[cfg(any(feature = "cust", feature = "cudarc"))]
+pub(crate) use memory_arguments;
+
+memory_arguments! {
+    reads [] &Buffer<T> = |buffer, encoder| encoder.own(buffer.as_view())?;
+    reads [] View<'_, T> = |view, encoder| encoder.own(view)?;
+    reads [] RawSlice<T> = |items, _| items;
+    writes [] &mut Buffer<T> = |buffer, encoder| encoder.own(buffer.as_view())?;
+    writes [] ViewMut<'_, T> = |view, encoder| encoder.own(view.as_view())?;
+    writes [] RawSlice<T> = |items, _| items;
 }
 
 /// A tuple of up to 16 [`Argument`]s, one for each parameter in the tuple `P`.
@@ -137,7 +202,9 @@ arguments! {
 )]
 pub trait Arguments<P> {
     #[doc(hidden)]
-    fn encode(self, encoder: &mut Encoder<'_>) -> Result<(), Error>;
+    fn encode<'a>(self, encoder: &mut Encoder<'a>) -> Result<(), Error>
+    where
+        Self: 'a;
 }
 
 macro_rules! tuples {
@@ -151,7 +218,8 @@ macro_rules! tuples {
     (@implement $($host:ident $parameter:ident)*) => {
         #[allow(non_snake_case, unused_variables)]
         impl<$($parameter, $host: Argument<$parameter>),*> Arguments<($($parameter,)*)> for ($($host,)*) {
-            fn encode(self, encoder: &mut Encoder<'_>) -> Result<(), Error> {
+            #[inline]
+            fn encode<'a>(self, encoder: &mut Encoder<'a>) -> Result<(), Error> where Self: 'a {
                 let ($($host,)*) = self;
                 $($host.encode(encoder)?;)*
                 Ok(())

@@ -1,31 +1,18 @@
-//! Device memory, owned and borrowed.
+//! Owned device memory.
 
-use std::borrow::Cow;
+use std::fmt;
 use std::marker::PhantomData;
-use std::ops::{Bound, RangeBounds};
-use std::{fmt, slice};
+use std::ops::RangeBounds;
+use std::sync::Arc;
 
 use ptxkit::mem::Plain;
 
-use crate::{Device, Error};
+use crate::allocation::Allocation;
+use crate::view::checked_address;
+use crate::{Device, Error, View, ViewMut};
 
-/// The bytes of `items`, with 0 for padding.
-pub(crate) fn bytes_of<T: Plain>(items: &[T]) -> Cow<'_, [u8]> {
-    let (start, len) = (items.as_ptr().cast::<u8>(), size_of_val(items));
-    if !T::HAS_PADDING {
-        // SAFETY: every byte belongs to a field, and so is initialised.
-        return Cow::Borrowed(unsafe { slice::from_raw_parts(start, len) });
-    }
-    let byte = |offset: usize| match T::is_data(offset % size_of::<T>()) {
-        // SAFETY: the byte is in `items`, and belongs to a field.
-        true => unsafe { start.add(offset).read() },
-        false => 0,
-    };
-    (0..len).map(byte).collect()
-}
-
-/// Items in a device's global memory. Dropping it waits for the device's queued work, and then frees
-/// them.
+/// Items in a device's global memory. Dropping it waits for the queued work of all the device's streams,
+/// and then frees them. A buffer from [`Stream::alloc`](crate::Stream::alloc) is freed without waiting.
 ///
 /// ```
 /// # let device = ptxkit_host::Device::simulator(Default::default());
@@ -35,14 +22,16 @@ pub(crate) fn bytes_of<T: Plain>(items: &[T]) -> Cow<'_, [u8]> {
 /// # Ok::<(), ptxkit_host::Error>(())
 /// ```
 pub struct Buffer<T: Plain> {
-    device: Device,
-    address: u64,
+    allocation: Arc<Allocation>,
     len: usize,
     items: PhantomData<fn(T) -> T>,
 }
 
 impl<T: Plain> Buffer<T> {
-    pub(crate) fn new(device: &Device, len: usize) -> Result<Self, Error> {
+    pub(crate) fn new(
+        len: usize,
+        allocate: impl FnOnce(usize) -> Result<Arc<Allocation>, Error>,
+    ) -> Result<Self, Error> {
         const { assert!(align_of::<T>() <= 256, "a buffer's items can be aligned to at most 256") }
         let bytes = std::alloc::Layout::array::<T>(len).map_err(|_| {
             Error::Memory(format!(
@@ -50,8 +39,39 @@ impl<T: Plain> Buffer<T> {
                 size_of::<T>()
             ))
         })?;
-        let address = device.0.alloc(bytes.size())?;
-        Ok(Self { device: device.clone(), address, len, items: PhantomData })
+        Ok(Self { allocation: allocate(bytes.size())?, len, items: PhantomData })
+    }
+
+    /// Takes over memory that something else allocated. `owner` is dropped when a buffer would be freed.
+    ///
+    /// ```
+    /// # let device = ptxkit_host::Device::simulator(Default::default());
+    /// use ptxkit_host::Buffer;
+    ///
+    /// let owner = device.upload(&[1.0_f32])?;
+    /// // SAFETY: the owner holds four bytes there, and nothing else can reach it any more.
+    /// let bits = unsafe { Buffer::<u32>::from_raw(&device, owner.address(), 1, owner) };
+    /// assert_eq!(bits.to_vec()?, [1.0_f32.to_bits()]);
+    /// # Ok::<(), ptxkit_host::Error>(())
+    /// ```
+    ///
+    /// # Panics
+    /// If `address` is null or misaligned, and `len` is not 0.
+    ///
+    /// # Safety
+    /// `address` must point to `len` items that `device` can read and write. They must stay allocated for as
+    /// long as `owner` lives, and nothing else may use them meanwhile.
+    #[track_caller]
+    pub unsafe fn from_raw(
+        device: &Device,
+        address: u64,
+        len: usize,
+        owner: impl Send + Sync + 'static,
+    ) -> Self {
+        let address = checked_address::<T>(address, len);
+        let allocation =
+            Allocation::foreign(device, address, len * size_of::<T>(), Arc::new(owner));
+        Self { allocation, len, items: PhantomData }
     }
 
     /// The number of items.
@@ -64,14 +84,14 @@ impl<T: Plain> Buffer<T> {
         self.len == 0
     }
 
-    /// The device address of the first item, aligned to 256 bytes.
+    /// The device address of the first item. If ptxkit allocated it, it is aligned to 256 bytes.
     pub fn address(&self) -> u64 {
-        self.address
+        self.allocation.addresses.start
     }
 
     /// All items, to read.
     pub fn as_view(&self) -> View<'_, T> {
-        View { device: &self.device, address: self.address, len: self.len, items: PhantomData }
+        View::new(&self.allocation.device, self.address(), self.len)
     }
 
     /// All items, to write.
@@ -103,14 +123,6 @@ impl<T: Plain> Buffer<T> {
     }
 }
 
-impl<T: Plain> Drop for Buffer<T> {
-    fn drop(&mut self) {
-        if self.device.settle() {
-            self.device.0.free(self.address);
-        }
-    }
-}
-
 impl<T: Plain> fmt::Debug for Buffer<T> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.as_view().fmt(formatter)
@@ -126,234 +138,5 @@ impl<'a, T: Plain> From<&'a Buffer<T>> for View<'a, T> {
 impl<'a, T: Plain> From<&'a mut Buffer<T>> for ViewMut<'a, T> {
     fn from(buffer: &'a mut Buffer<T>) -> Self {
         buffer.as_view_mut()
-    }
-}
-
-/// Borrowed items in a device's memory, to read.
-///
-/// ```
-/// # let device = ptxkit_host::Device::simulator(Default::default());
-/// let buffer = device.upload(&[1_u32, 2, 3, 4])?;
-/// let middle = buffer.slice(1..3);
-/// assert_eq!(middle.address(), buffer.address() + 4);
-/// assert_eq!(middle.to_vec()?, [2, 3]);
-/// # Ok::<(), ptxkit_host::Error>(())
-/// ```
-#[derive(Clone, Copy)]
-pub struct View<'a, T: Plain> {
-    device: &'a Device,
-    address: u64,
-    len: usize,
-    items: PhantomData<fn(T) -> T>,
-}
-
-impl<'a, T: Plain> View<'a, T> {
-    /// Borrows memory that something else allocated. If `len` is 0, `address` may be anything.
-    ///
-    /// ```
-    /// # let device = ptxkit_host::Device::simulator(Default::default());
-    /// let words = device.upload(&[0x0403_0201_u32])?;
-    /// // SAFETY: the four bytes are in `words`, which outlives the view and is not written meanwhile.
-    /// let bytes = unsafe { ptxkit_host::View::<u8>::from_raw(&device, words.address(), 4) };
-    /// assert_eq!(bytes.to_vec()?, [1, 2, 3, 4]);
-    /// # Ok::<(), ptxkit_host::Error>(())
-    /// ```
-    ///
-    /// # Panics
-    /// If `address` is null or misaligned.
-    ///
-    /// # Safety
-    /// `address` must point to `len` items that `device` can read. They must stay allocated, and
-    /// nothing may write them through any view or on any stream, until the view is no longer used
-    /// and all queued work that was given the view has finished.
-    #[track_caller]
-    pub unsafe fn from_raw(device: &'a Device, address: u64, len: usize) -> Self {
-        let align = align_of::<T>() as u64;
-        let address = if len == 0 { align } else { address };
-        assert!(
-            address != 0 && address.is_multiple_of(align),
-            "the device address {address:#x} must be aligned to {align} bytes, and not null"
-        );
-        Self { device, address, len, items: PhantomData }
-    }
-
-    /// The number of items.
-    pub fn len(self) -> usize {
-        self.len
-    }
-
-    /// Whether there are no items.
-    pub fn is_empty(self) -> bool {
-        self.len == 0
-    }
-
-    /// The device address of the first item.
-    pub fn address(self) -> u64 {
-        self.address
-    }
-
-    /// The device that holds the items.
-    pub fn device(self) -> &'a Device {
-        self.device
-    }
-
-    fn byte_len(self) -> usize {
-        self.len * size_of::<T>()
-    }
-
-    /// Some of the items.
-    ///
-    /// # Panics
-    /// If the range is out of bounds.
-    #[track_caller]
-    #[must_use]
-    pub fn slice(self, range: impl RangeBounds<usize>) -> Self {
-        let bounds: (Bound<usize>, Bound<usize>) =
-            (range.start_bound().cloned(), range.end_bound().cloned());
-        // A slice of units takes no memory, and has the standard bounds checks.
-        let units = vec![(); self.len];
-        let len = units[bounds].len();
-        let start = self.len - units[(bounds.0, Bound::Unbounded)].len();
-        Self { address: self.address + (start * size_of::<T>()) as u64, len, ..self }
-    }
-
-    /// Waits for the device, and copies the items to the host.
-    ///
-    /// # Errors
-    /// The failure of an earlier kernel, or the simulator's finding that an item is undefined.
-    pub fn to_vec(self) -> Result<Vec<T>, Error> {
-        let mut items = Vec::<T>::new();
-        items.try_reserve_exact(self.len).map_err(|_| {
-            Error::Memory(format!("the host has no room for {} bytes", self.byte_len()))
-        })?;
-        let start = items.as_mut_ptr().cast::<u8>();
-        // SAFETY: the vector has room for these bytes, and they are zeroed first.
-        let bytes = unsafe {
-            start.write_bytes(0, self.byte_len());
-            slice::from_raw_parts_mut(start, self.byte_len())
-        };
-        match bytes.is_empty() {
-            true => self.device.synchronize()?,
-            false => {
-                self.device.0.read(self.address, bytes, &|at| T::is_data(at % size_of::<T>()))?
-            }
-        }
-        // SAFETY: any bytes are valid `Plain` items.
-        unsafe { items.set_len(self.len) };
-        Ok(items)
-    }
-}
-
-impl<T: Plain> fmt::Debug for View<'_, T> {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "[{}; {}] at {:#x}", std::any::type_name::<T>(), self.len, self.address)
-    }
-}
-
-/// Borrowed items in a device's memory, to write.
-///
-/// ```
-/// # let device = ptxkit_host::Device::simulator(Default::default());
-/// let mut buffer = device.zeroed::<u32>(4)?;
-/// let (mut front, mut back) = buffer.as_view_mut().split_at_mut(2);
-/// front.copy_from_host(&[7, 8])?;
-/// back.copy_from(front.as_view())?;
-/// assert_eq!(buffer.to_vec()?, [7, 8, 7, 8]);
-/// # Ok::<(), ptxkit_host::Error>(())
-/// ```
-pub struct ViewMut<'a, T: Plain>(View<'a, T>);
-
-impl<'a, T: Plain> ViewMut<'a, T> {
-    /// [`View::from_raw`], for memory that may be written.
-    ///
-    /// # Safety
-    /// `address` must point to `len` items that `device` can read and write. They must stay
-    /// allocated, and nothing else may read or write them through any view or on any stream, until
-    /// the view is no longer used and all queued work that was given the view has finished.
-    #[track_caller]
-    pub unsafe fn from_raw(device: &'a Device, address: u64, len: usize) -> Self {
-        // SAFETY: the caller's promise.
-        Self(unsafe { View::from_raw(device, address, len) })
-    }
-
-    pub(crate) fn into_view(self) -> View<'a, T> {
-        self.0
-    }
-
-    /// The same items, to read.
-    pub fn as_view(&self) -> View<'_, T> {
-        self.0
-    }
-
-    /// Some of the items. With `..` it lends this view to a launch.
-    ///
-    /// # Panics
-    /// If the range is out of bounds.
-    #[track_caller]
-    pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> ViewMut<'_, T> {
-        ViewMut(self.0.slice(range))
-    }
-
-    /// The items before `middle`, and the rest.
-    ///
-    /// # Panics
-    /// If `middle` is above the length.
-    #[track_caller]
-    pub fn split_at_mut(self, middle: usize) -> (Self, Self) {
-        (Self(self.0.slice(..middle)), Self(self.0.slice(middle..)))
-    }
-
-    /// Sets every byte, without waiting.
-    ///
-    /// ```
-    /// # let device = ptxkit_host::Device::simulator(Default::default());
-    /// let mut buffer = device.alloc::<u16>(2)?;
-    /// buffer.as_view_mut().fill_bytes(0x7f)?;
-    /// assert_eq!(buffer.to_vec()?, [0x7f7f; 2]);
-    /// # Ok::<(), ptxkit_host::Error>(())
-    /// ```
-    pub fn fill_bytes(&mut self, byte: u8) -> Result<(), Error> {
-        match self.0.byte_len() {
-            0 => Ok(()),
-            len => self.0.device.0.fill(self.0.address, len, byte),
-        }
-    }
-
-    /// Whether there is anything to copy from a source of `len` items.
-    fn takes(&self, len: usize) -> Result<bool, Error> {
-        if len != self.0.len {
-            let room = self.0.len;
-            return Err(Error::Memory(format!(
-                "cannot copy {len} items over {room}: slice one side"
-            )));
-        }
-        Ok(self.0.byte_len() != 0)
-    }
-
-    /// Waits for the device, and overwrites the items with as many from the host.
-    pub fn copy_from_host(&mut self, items: &[T]) -> Result<(), Error> {
-        if self.takes(items.len())? {
-            self.0.device.0.write(self.0.address, &bytes_of(items))?;
-        }
-        Ok(())
-    }
-
-    /// Overwrites the items with as many from the same device, without waiting.
-    pub fn copy_from(&mut self, source: View<'_, T>) -> Result<(), Error> {
-        if !source.device.is(self.0.device) {
-            return Err(Error::Memory(
-                "cannot copy between devices: go through the host".to_owned(),
-            ));
-        }
-        if self.takes(source.len)? {
-            self.0.device.0.copy(self.0.address, source.address, source.byte_len())?;
-        }
-        Ok(())
-    }
-}
-
-impl<T: Plain> fmt::Debug for ViewMut<'_, T> {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(formatter)
     }
 }

@@ -19,7 +19,8 @@ impl Module {
     #[doc(hidden)]
     #[deprecated(note = "use `kernels`")]
     pub fn signatures(&self) -> &[Signature] {
-        self.old_signatures
+        self.0
+            .old_signatures
             .get_or_init(|| self.kernels().iter().cloned().map(Signature::from).collect())
     }
 

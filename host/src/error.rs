@@ -19,7 +19,8 @@ use crate::Panic;
 #[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// There is no card, or no driver that works.
+    /// There is no driver, the driver is too old or does not work, or there is no such card. The text says
+    /// which. A program can fall back on the simulator or on its own code.
     #[error("no GPU to run on: {0}")]
     NoGpu(String),
 
@@ -39,7 +40,11 @@ pub enum Error {
     #[error("{0}")]
     Memory(String),
 
-    /// The simulator lacks something that the kernel can reach. Nothing ran.
+    /// A stream, an event or a graph is used where it cannot be. Nothing was queued.
+    #[error("{0}")]
+    Stream(String),
+
+    /// The simulator lacks something that the kernel can reach, or a setting has no meaning. Nothing ran.
     #[error("{0}")]
     Unsupported(String),
 

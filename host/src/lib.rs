@@ -1,5 +1,11 @@
-//! Loads PTX, moves buffers and launches kernels: on the simulator by default, and on a real card
-//! with the `gpu` feature.
+//! Loads PTX, moves buffers and launches kernels, on a card or on the simulator. It builds with no CUDA
+//! toolkit, and loads the NVIDIA driver only when a card is asked for.
+//!
+//! | feature | what it does |
+//! |---|---|
+//! | `gpu` | Makes [`Device::new`] give the first card, in place of the simulator |
+//! | `cust` | Takes the contexts, streams and buffers of `cust`, which needs the toolkit to build |
+//! | `cudarc` | Takes the streams and buffers of `cudarc`. Choose its CUDA version in your own manifest |
 //!
 //! ```
 //! use ptxkit::prelude::*;
@@ -33,36 +39,70 @@
 //! # Ok::<(), ptxkit_host::Error>(())
 //! ```
 
+pub mod driver;
+
+mod allocation;
 mod argument;
 mod backend;
 mod buffer;
 mod deprecated;
 mod device;
 mod error;
-#[cfg(feature = "gpu")]
+mod foreign;
 mod gpu;
+mod kernels;
 mod launch;
 mod module;
-#[cfg(test)]
-mod queue_tests;
+mod parameters;
+mod pinned;
+mod resources;
 mod simulated;
+mod stream;
 mod target;
 mod tensor;
+mod view;
 
 pub use argument::{Argument, Arguments};
-pub use buffer::{Buffer, View, ViewMut};
+pub use buffer::Buffer;
 pub use deprecated::*;
 pub use device::Device;
 pub use error::Error;
+pub use kernels::Kernels;
+#[doc(hidden)]
+pub use kernels::{Build as __Build, Entry as __Entry};
 pub use launch::Launch;
 pub use module::Module;
+pub use parameters::{Parameters, RawSlice};
+pub use pinned::Pinned;
 pub use ptxkit::Dim3;
 pub use ptxkit_ptx::panic::Panic;
 pub use ptxkit_ptx::{EntryParameter, Signature};
 /// The simulator's settings and findings.
 pub use ptxkit_sim as sim;
+pub use resources::Resources;
+pub use stream::{Event, Graph, Stream};
 pub use target::PtxSource;
 pub use tensor::{L2Promotion, Tensor, TensorLayout, TensorMut};
+pub use view::{View, ViewMut};
+
+/// The [`Kernels`] that `ptxkit_build::Builder::embed` built from this kernel crate, for
+/// [`Device::load`]. They hold the PTX, and machine code too if the build found ptxas.
+#[macro_export]
+macro_rules! include_kernels {
+    ($package:literal) => {{
+        #[allow(unused_imports)]
+        use $crate::{__Build, __Entry};
+        static BUILDS: &[__Build] = ::core::include!(::core::concat!(
+            ::core::env!("OUT_DIR", "add a build.rs that calls `ptxkit_build::Builder::embed`"),
+            "/",
+            $package,
+            ".builds.rs"
+        ));
+        let texts = $crate::include_ptx!($package);
+        // SAFETY: one run of the build step wrote both files.
+        unsafe { $crate::Kernels::new(texts, BUILDS) }
+    }};
+}
 
 /// The PTX that `ptxkit_build::Builder::embed` built from this kernel crate, one text for each
 /// architecture, as a `&'static [&'static str]` for [`Device::load`].

@@ -1,15 +1,21 @@
 use std::fmt;
 use std::mem::ManuallyDrop;
+use std::sync::Arc;
 
 use ptxkit::launch::Kernel;
 use ptxkit_ptx::{LaunchShape, Signature};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::argument::Encoder;
 use crate::backend::Loaded;
 use crate::deprecated::OldSignatures;
-use crate::{Arguments, Device, Error, Launch};
+use crate::kernels::Embedded;
+use crate::stream::{Access, Call};
+use crate::{Arguments, Device, Error, Launch, Resources, Stream};
 
-/// PTX that is loaded on a [`Device`]. Dropping it waits for the device's queued work.
+/// PTX that is loaded on a [`Device`], for all its streams. Clones share it, and dropping the last one waits
+/// for the device's queued work.
 ///
 /// ```
 /// # let device = ptxkit_host::Device::simulator(Default::default());
@@ -18,41 +24,49 @@ use crate::{Arguments, Device, Error, Launch};
 /// assert!(module.kernel("busy").is_err());
 /// # Ok::<(), ptxkit_host::Error>(())
 /// ```
-pub struct Module {
+#[derive(Clone)]
+pub struct Module(pub(crate) Arc<Code>);
+
+pub(crate) struct Code {
     loaded: ManuallyDrop<Box<dyn Loaded>>,
     signatures: Vec<Signature>,
-    pub(crate) old_signatures: OldSignatures,
+    indices: FxHashMap<String, usize>,
+    pub old_signatures: OldSignatures,
     /// Whether its `.target` has `griddepcontrol`. An older build never waits for the kernel before
     /// it, whatever card it runs on, and so must not start early.
     can_depend: bool,
-    device: Device,
+    main_stream: Stream,
 }
 
 impl Module {
-    pub(crate) fn load(device: &Device, ptx: &str) -> Result<Self, Error> {
-        // The back end goes first, since its error is the fuller one.
-        let loaded = device.0.clone().load(ptx)?;
-        Ok(Self {
-            signatures: ptxkit_ptx::signatures(ptx)?,
-            old_signatures: OldSignatures::default(),
+    pub(crate) fn load(
+        device: &Device,
+        ptx: &str,
+        embedded: Option<Embedded>,
+    ) -> Result<Self, Error> {
+        let (loaded, signatures) = device.backend().clone().load(ptx, embedded)?;
+        Ok(Self(Arc::new(Code {
             loaded: ManuallyDrop::new(loaded),
+            indices: signatures.iter().map(|it| it.name.clone()).zip(0..).collect(),
+            signatures,
+            old_signatures: OldSignatures::default(),
             can_depend: crate::target::target(ptx).is_some_and(|(sm, _)| sm >= 90),
-            device: device.clone(),
-        })
+            main_stream: device.main_stream(),
+        })))
     }
 
     /// The device that it is loaded on.
     pub fn device(&self) -> &Device {
-        &self.device
+        self.0.main_stream.device()
     }
 
     /// What each of its kernels asks of a launch.
     pub fn kernels(&self) -> &[Signature] {
-        &self.signatures
+        &self.0.signatures
     }
 
-    /// Starts a `#[kernel]`. `arguments` is a tuple with one [`Argument`](crate::Argument) for each
-    /// parameter that is not a token.
+    /// Starts a `#[kernel]` on the device's main stream. `arguments` is a tuple with one
+    /// [`Argument`](crate::Argument) for each parameter that is not a token.
     ///
     /// ```
     /// # let device = ptxkit_host::Device::simulator(Default::default());
@@ -92,24 +106,44 @@ impl Module {
     ///   the kernel's own `# Safety` section.
     /// - Any memory that the kernel uses and that no [`Buffer`](crate::Buffer) owns must stay
     ///   allocated until the kernel has ended. On a card, that can be after this call returns.
-    /// - While the kernel runs, work on other streams must not touch the memory of its arguments.
+    /// - So must memory that the kernel reaches only through an address inside another argument, if it is
+    ///   [`Pinned`](crate::Pinned) or from [`Stream::alloc`]. The host must not touch it meanwhile.
+    /// - While the kernel runs, other work must not conflict with it. ptxkit sees to that for the memory of
+    ///   the arguments, and for work that was queued through the same `Device`.
+    #[track_caller]
     pub unsafe fn launch<P>(
         &self,
         kernel: impl FnOnce() -> Kernel<P>,
         launch: Launch,
         arguments: impl Arguments<P>,
     ) -> Result<(), Error> {
-        let kernel = kernel();
-        let name = kernel.name();
-        if let (Some(arch), Err(_)) = (kernel.min_arch(), self.kernel(name)) {
-            let why =
-                format!("`{name}` is not in this module: it needs a card and a build for {arch}");
-            return Err(Error::Launch(why));
-        }
-        let mut encoder = Encoder::new(&self.device, name);
-        arguments.encode(&mut encoder)?;
         // SAFETY: the caller's promise.
-        unsafe { self.launch_raw(name, launch, &encoder.parameters()) }
+        unsafe { self.launch_on(&self.0.main_stream, kernel(), launch, arguments) }
+    }
+
+    /// # Safety
+    /// As for `launch`.
+    #[track_caller]
+    pub(crate) unsafe fn launch_on<P>(
+        &self,
+        stream: &Stream,
+        kernel: Kernel<P>,
+        launch: Launch,
+        arguments: impl Arguments<P>,
+    ) -> Result<(), Error> {
+        let name = kernel.name();
+        let index = self.index_of(name).map_err(|error| match kernel.min_arch() {
+            None => error,
+            Some(arch) => Error::Launch(format!(
+                "`{name}` is not in this module: it needs a card and a build for {arch}"
+            )),
+        })?;
+        let mut encoder = Encoder::new(Some(stream), name);
+        arguments.encode(&mut encoder)?;
+        let mut parameters = SmallVec::<[&[u8]; 24]>::new();
+        parameters.extend(encoder.parameters.iter());
+        // SAFETY: the caller's promise.
+        unsafe { self.start(stream, index, launch, &parameters, &encoder.accesses) }
     }
 
     /// Starts any kernel, by name, with the bytes of each of its PTX parameters.
@@ -141,49 +175,91 @@ impl Module {
     /// # Safety
     /// Only the number and the sizes of the arguments are checked. Each must be a valid value for
     /// its parameter, and each address must point to device memory that the kernel may use as it
-    /// does. The conditions of [`launch`](Self::launch) apply too.
+    /// does. The conditions of [`launch`](Self::launch) apply too, and here the kernel reaches all its
+    /// memory only through addresses.
+    #[track_caller]
     pub unsafe fn launch_raw(
         &self,
         name: &str,
         launch: Launch,
         arguments: &[&[u8]],
     ) -> Result<(), Error> {
-        let resolved = self.resolve(name, launch, arguments)?;
+        // SAFETY: the caller's promise.
+        unsafe { self.0.main_stream.launch_raw(self, name, launch, arguments) }
+    }
+
+    /// # Safety
+    /// As for `launch_raw`, but that the kernel may also make `accesses`.
+    #[track_caller]
+    pub(crate) unsafe fn start(
+        &self,
+        stream: &Stream,
+        index: usize,
+        launch: Launch,
+        arguments: &[&[u8]],
+        accesses: &[Access],
+    ) -> Result<(), Error> {
+        stream.require_own(self.device(), "the module")?;
+        let shape = self.resolve(index, launch, arguments)?;
         if launch.is_empty() {
             return Ok(());
         }
-        // SAFETY: it was just checked; the rest is the caller's promise.
-        let outcome = unsafe { self.loaded.launch(name, &resolved, arguments) };
+        let Code { loaded, signatures, .. } = &*self.0;
+        loaded.prepare(index, &shape)?;
+        let call = Call::here("a kernel");
+        // SAFETY: it was just checked and prepared; the rest is the caller's promise.
+        let launch = |stream| unsafe { loaded.launch(stream, index, &shape, arguments) };
+        let outcome = stream.submit(accesses, call, launch);
         if outcome.as_ref().err().is_none_or(Error::is_kernel_failure) {
-            self.device.note_launch(name);
+            self.device().note_launch(&signatures[index].name);
         }
-        outcome
+        outcome.and_then(|()| stream.after_launch(&self.0, accesses, call))
     }
 
     /// Compares a [`launch_raw`](Self::launch_raw) with what the PTX declares, and runs nothing.
     pub fn check_raw(&self, name: &str, launch: Launch, arguments: &[&[u8]]) -> Result<(), Error> {
-        self.resolve(name, launch, arguments).map(drop)
+        self.resolve(self.index_of(name)?, launch, arguments).map(drop)
     }
 
+    /// The registers, memory and occupancy of such a launch. The simulator has none of these.
+    ///
+    /// This also loads the kernel, if that has not happened yet. For a typed kernel `sum`, the name is
+    /// `sum().name()`.
+    #[doc(alias("occupancy", "registers", "spills", "cudaFuncGetAttributes"))]
+    pub fn resources(&self, name: &str, launch: Launch) -> Result<Option<Resources>, Error> {
+        let index = self.index_of(name)?;
+        let zeros: Vec<Vec<u8>> =
+            self.kernels()[index].parameters.iter().map(|it| vec![0; it.size]).collect();
+        let shape =
+            self.resolve(index, launch, &Vec::from_iter(zeros.iter().map(Vec::as_slice)))?;
+        self.0.loaded.prepare(index, &shape)?;
+        self.0.loaded.resources(index, &shape)
+    }
+
+    #[inline]
     fn resolve(
         &self,
-        name: &str,
+        index: usize,
         launch: Launch,
         arguments: &[&[u8]],
     ) -> Result<LaunchShape, Error> {
-        let signature = self.kernel(name)?;
+        let signature = &self.0.signatures[index];
         let mut resolved = launch.resolve(signature)?;
-        resolved.dependent &= self.can_depend;
+        resolved.dependent &= self.0.can_depend;
         signature.check(&resolved, arguments)?;
         Ok(resolved)
     }
 
     /// What the kernel with this name asks of a launch.
     pub fn kernel(&self, name: &str) -> Result<&Signature, Error> {
+        Ok(&self.kernels()[self.index_of(name)?])
+    }
+
+    pub(crate) fn index_of(&self, name: &str) -> Result<usize, Error> {
         const SHOWN: usize = 12;
-        self.signatures.iter().find(|signature| signature.name == name).ok_or_else(|| {
+        self.0.indices.get(name).copied().ok_or_else(|| {
             let names: Vec<&str> =
-                self.signatures.iter().map(|kernel| kernel.name.as_str()).collect();
+                self.kernels().iter().map(|kernel| kernel.name.as_str()).collect();
             let more = if names.len() > SHOWN { " and more" } else { "" };
             let shown = &names[..names.len().min(SHOWN)];
             Error::Launch(format!("the module has no kernel {name:?}; it has {shown:?}{more}"))
@@ -191,9 +267,9 @@ impl Module {
     }
 }
 
-impl Drop for Module {
+impl Drop for Code {
     fn drop(&mut self) {
-        if self.device.settle() {
+        if self.main_stream.device().settle() {
             // SAFETY: nothing uses it after this.
             unsafe { ManuallyDrop::drop(&mut self.loaded) }
         }
@@ -202,6 +278,6 @@ impl Drop for Module {
 
 impl fmt::Debug for Module {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "Module({} kernels on {})", self.signatures.len(), self.device.name())
+        write!(formatter, "Module({} kernels on {})", self.kernels().len(), self.device().name())
     }
 }

@@ -17,6 +17,11 @@ use crate::{Device, Error};
 pub trait PtxSource {
     /// The texts to choose among.
     fn texts(&self) -> Vec<&str>;
+
+    #[doc(hidden)]
+    fn as_kernels(&self) -> Option<crate::Kernels> {
+        None
+    }
 }
 
 impl PtxSource for str {

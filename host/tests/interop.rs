@@ -2,7 +2,7 @@
 //!
 //! This is a program of its own, since other tests would wait for the stream that it blocks.
 
-#![cfg(feature = "gpu")]
+#![cfg(feature = "cust")]
 
 use std::sync::mpsc;
 use std::time::Duration;

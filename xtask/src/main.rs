@@ -3,7 +3,6 @@
 
 mod bench;
 mod checks;
-mod doctor;
 mod evidence;
 mod fuzz;
 mod lint;
@@ -85,23 +84,14 @@ enum Task {
     Lint,
 }
 
-fn forward(program: Program, subcommand: &str, arguments: &[OsString]) -> Result<ExitCode> {
-    let status =
-        std::process::Command::new(program.build()?).arg(subcommand).args(arguments).status()?;
+/// Runs a subcommand of `ptxkit`.
+fn forward(subcommand: &str, arguments: &[OsString]) -> Result<ExitCode> {
+    let status = std::process::Command::new(Program::CLI.build()?)
+        .arg(subcommand)
+        .args(arguments)
+        .status()?;
     let code = status.code().with_context(|| format!("`{subcommand}` ended with {status}"))?;
     Ok(ExitCode::from(code as u8))
-}
-
-fn launch(arguments: &[OsString]) -> Result<ExitCode> {
-    if arguments.iter().any(|word| word == "--help" || word == "-h") {
-        return forward(Program::CLI, "launch", arguments);
-    }
-    ptxkit_test_tools::driver::find_card().map_err(|why| {
-        anyhow::anyhow!(
-            "there is no GPU to launch on: {why}.\n`cargo xtask sim` takes the same arguments."
-        )
-    })?;
-    forward(Program::GPU_CLI, "launch", arguments)
 }
 
 fn main() -> ExitCode {
@@ -121,14 +111,14 @@ fn main() -> ExitCode {
             })
         }
         Task::Sim { arguments } => {
-            return forward(Program::CLI, "sim", &arguments).unwrap_or_else(fail);
+            return forward("sim", &arguments).unwrap_or_else(fail);
         }
-        Task::Launch { arguments } => return launch(&arguments).unwrap_or_else(fail),
+        Task::Launch { arguments } => return forward("launch", &arguments).unwrap_or_else(fail),
         Task::Bench { options, bundle } => {
             return bench::run(&options, bundle).unwrap_or_else(fail);
         }
         Task::Evidence(options) => evidence::run(options),
-        Task::Doctor => doctor::run(),
+        Task::Doctor => return forward("doctor", &[]).unwrap_or_else(fail),
         Task::Lint => lint::run(),
     })
 }

@@ -75,30 +75,43 @@ pub fn build_kernels(module: Module, arch: Arch) -> Result<Ptx> {
 pub struct Program {
     package: &'static str,
     name: &'static str,
+    /// Further options for cargo.
+    options: &'static [&'static str],
+    /// Whether it is linked to `cust`.
     needs_cuda: bool,
 }
 
 impl Program {
-    pub const RUNNER: Self = Self { package: "ptxkit-test-tools", name: "run", needs_cuda: false };
-    pub const SIMULATOR_WORKER: Self =
-        Self { package: "ptxkit-checks", name: "check-simulator", needs_cuda: false };
-    pub const GPU_WORKER: Self =
-        Self { package: "ptxkit-checks", name: "check-gpu", needs_cuda: true };
-    pub const BENCH_RUNNER: Self = Self { name: "run-bench", ..Self::RUNNER };
-    pub const BENCH_WORKER: Self =
-        Self { package: "ptxkit-bench", name: "bench-gpu", needs_cuda: true };
-    pub const FUZZ_WORKER: Self = Self { package: "ptxkit-fuzz", name: "fuzz", needs_cuda: false };
-    pub const FUZZ_RUNNER: Self = Self { name: "run-fuzz", needs_cuda: true, ..Self::FUZZ_WORKER };
-    pub const CLI: Self = Self { package: "ptxkit-cli", name: "ptxkit", needs_cuda: false };
-    pub const GPU_CLI: Self = Self { needs_cuda: true, ..Self::CLI };
+    pub const RUNNER: Self = Self::plain("ptxkit-test-tools", "run");
+    pub const SIMULATOR_WORKER: Self = Self::plain("ptxkit-checks", "check-simulator");
+    pub const GPU_WORKER: Self = Self {
+        options: &["--features=gpu"],
+        needs_cuda: true,
+        ..Self::plain("ptxkit-checks", "check-gpu")
+    };
+    pub const BENCH_RUNNER: Self = Self::plain("ptxkit-test-tools", "run-bench");
+    /// It also times the host's side of a launch.
+    pub const BENCH_WORKER: Self = Self {
+        options: &["--features=gpu", "--release"],
+        needs_cuda: true,
+        ..Self::plain("ptxkit-bench", "bench-gpu")
+    };
+    pub const FUZZ_WORKER: Self = Self::plain("ptxkit-fuzz", "fuzz");
+    pub const FUZZ_RUNNER: Self =
+        Self { options: &["--features=gpu"], ..Self::plain("ptxkit-fuzz", "run-fuzz") };
+    pub const CLI: Self = Self::plain("ptxkit-cli", "ptxkit");
+
+    const fn plain(package: &'static str, name: &'static str) -> Self {
+        Self { package, name, options: &[], needs_cuda: false }
+    }
 
     /// Builds it, and gives its path. It is stripped, which keeps a bundle small.
     pub fn build(self) -> Result<PathBuf> {
         let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
         cargo.current_dir(root()).args(["rustc", "--package", self.package, "--bin", self.name]);
-        cargo.arg("--message-format=json-render-diagnostics");
+        cargo.arg("--message-format=json-render-diagnostics").args(self.options);
         if self.needs_cuda {
-            cargo.arg("--features=gpu").env("CUDA_LIBRARY_PATH", toolchain::ensure_cuda()?.root());
+            cargo.env("CUDA_LIBRARY_PATH", toolchain::ensure_cuda()?.root());
         }
         // Some build scripts watch these, and would run again if they saw xtask's.
         for (name, _) in

@@ -5,12 +5,12 @@ use std::sync::{Mutex, PoisonError};
 
 use ptxkit::mem::Plain;
 use ptxkit_algorithms_device::clear_state;
-use ptxkit_host::{Buffer, Device, Error, Launch, Module, PtxSource, ViewMut};
+use ptxkit_host::{Buffer, Device, Error, Launch, Module, PtxSource, Stream, ViewMut};
 
 /// Sum, scan, sort and top-k, loaded on a device. They need sm_80.
 ///
-/// Every job is queued on the device's stream, and returns without waiting for it. To use a stream
-/// of your own, make the device with `Device::from_current_context`.
+/// Every job is queued on the device's main stream, and returns without waiting for it. For another stream,
+/// or a graph, see [`on`](Self::on).
 ///
 /// Each job has two forms. The plain one allocates its result, and uses scratch memory that this
 /// value keeps, and grows, until it is dropped. The `_into` one allocates nothing: it takes the
@@ -37,15 +37,19 @@ use ptxkit_host::{Buffer, Device, Error, Launch, Module, PtxSource, ViewMut};
 /// ```
 pub struct Algorithms {
     pub(crate) module: Module,
-    scratch: Mutex<Buffer<u8>>,
+    pub(crate) stream: Stream,
+    /// Absent if it allocates in the order of its stream.
+    scratch: Option<Mutex<Buffer<u8>>>,
 }
 
 impl Algorithms {
     /// Loads the kernels that are built into this crate.
     #[cfg(feature = "embed")]
     pub fn new(device: &Device) -> Result<Self, Error> {
-        // SAFETY: the build script made this PTX from that crate.
-        unsafe { Self::from_ptx(device, ptxkit_host::include_ptx!("ptxkit-algorithms-device")) }
+        // SAFETY: the build script made these from that crate.
+        unsafe {
+            Self::from_ptx(device, &ptxkit_host::include_kernels!("ptxkit-algorithms-device"))
+        }
     }
 
     /// Loads kernels that were built some other way.
@@ -57,7 +61,36 @@ impl Algorithms {
         device: &Device,
         ptx: &(impl PtxSource + ?Sized),
     ) -> Result<Self, Error> {
-        Ok(Self { module: device.load(ptx)?, scratch: Mutex::new(device.alloc(0)?) })
+        let scratch = Some(Mutex::new(device.alloc(0)?));
+        Ok(Self { module: device.load(ptx)?, stream: device.main_stream(), scratch })
+    }
+
+    /// The same kernels, with their jobs queued on `stream`. It costs next to nothing.
+    ///
+    /// The plain forms then take their results and scratch memory from [`Stream::alloc`], and so never
+    /// wait. All forms can be captured in a graph.
+    ///
+    /// ```
+    /// # #[cfg(feature = "embed")] {
+    /// # let device = ptxkit_host::Device::simulator(Default::default());
+    /// let algorithms = ptxkit_algorithms::Algorithms::new(&device)?;
+    /// let mut keys = device.upload(&[3, 1, 2])?;
+    /// let mut largest = device.alloc(1)?;
+    /// let graph = device.capture(|[stream]| {
+    ///     let sorted = algorithms.on(stream).sort(&keys)?;
+    ///     stream.copy(&mut largest, sorted.slice(2..))
+    /// })?;
+    ///
+    /// keys.as_view_mut().copy_from_host(&[5, 9, 7])?;
+    /// // SAFETY: nothing has borrowed the buffers, and a sort takes any keys.
+    /// unsafe { graph.replay(&device.main_stream())? };
+    /// assert_eq!(largest.to_vec()?, [9]);
+    /// # }
+    /// # Ok::<(), ptxkit_host::Error>(())
+    /// ```
+    #[must_use]
+    pub fn on(&self, stream: &Stream) -> Self {
+        Self { module: self.module.clone(), stream: stream.clone(), scratch: None }
     }
 
     /// The device that it is loaded on.
@@ -65,13 +98,18 @@ impl Algorithms {
         self.module.device()
     }
 
-    /// Queues a job with this value's own scratch memory. The stream keeps its users apart.
+    pub(crate) fn alloc<T: Plain>(&self, len: usize) -> Result<Buffer<T>, Error> {
+        if self.scratch.is_some() { self.device().alloc(len) } else { self.stream.alloc(len) }
+    }
+
+    /// Queues a job with scratch memory. If that is this value's own, the stream keeps its users apart.
     pub(crate) fn with_scratch(
         &self,
         bytes: usize,
         job: impl FnOnce(ViewMut<'_, u8>) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let mut scratch = self.scratch.lock().unwrap_or_else(PoisonError::into_inner);
+        let Some(kept) = &self.scratch else { return job(self.alloc(bytes)?.as_view_mut()) };
+        let mut scratch = kept.lock().unwrap_or_else(PoisonError::into_inner);
         if scratch.len() < bytes {
             // The old memory goes first, in case there is no room for both.
             *scratch = self.device().alloc(0)?;
@@ -84,7 +122,7 @@ impl Algorithms {
     pub(crate) fn clear(&self, words: ViewMut<'_, u64>) -> Result<(), Error> {
         let launch = Launch::threads(words.as_view().len());
         // SAFETY: the kernel asks for nothing more.
-        unsafe { self.module.launch(clear_state, launch, (words,)) }
+        unsafe { self.stream.launch(&self.module, clear_state, launch, (words,)) }
     }
 }
 

@@ -28,7 +28,7 @@ impl Algorithms {
         input: impl Into<View<'a, u32>>,
     ) -> Result<Buffer<u32>, Error> {
         let input = input.into();
-        let mut sums = self.device().alloc(input.len())?;
+        let mut sums = self.alloc(input.len())?;
         let bytes = scratch::exclusive_scan(input.len());
         self.with_scratch(bytes, |scratch| self.exclusive_scan_into(input, &mut sums, scratch))?;
         Ok(sums)
@@ -54,7 +54,12 @@ impl Algorithms {
         self.clear(cast(&mut state))?;
         // SAFETY: there is a block for each tile, and the state is for as many and has been cleared.
         unsafe {
-            self.module.launch(exclusive_scan, launch, (input, sums, cast::<_, u64>(&mut state)))
+            self.stream.launch(
+                &self.module,
+                exclusive_scan,
+                launch,
+                (input, sums, cast::<_, u64>(&mut state)),
+            )
         }
     }
 }

@@ -84,7 +84,7 @@ impl Algorithms {
     pub fn sort<'a>(&self, keys: impl Into<View<'a, u32>>) -> Result<Buffer<u32>, Error> {
         let keys = keys.into();
         check_lengths(keys.len(), keys.len())?;
-        let mut sorted = self.device().alloc(keys.len())?;
+        let mut sorted = self.alloc(keys.len())?;
         let bytes = scratch::sort(keys.len());
         self.with_scratch(bytes, |scratch| self.sort_into(keys, &mut sorted, scratch))?;
         Ok(sorted)
@@ -127,7 +127,7 @@ impl Algorithms {
     ) -> Result<(Buffer<u32>, Buffer<u32>), Error> {
         let (keys, values) = (keys.into(), values.into());
         check_lengths(keys.len(), values.len())?;
-        let mut sorted = (self.device().alloc(keys.len())?, self.device().alloc(keys.len())?);
+        let mut sorted = (self.alloc(keys.len())?, self.alloc(keys.len())?);
         self.with_scratch(scratch::sort_pairs(keys.len()), |scratch| {
             self.sort_pairs_into(keys, values, &mut sorted.0, &mut sorted.1, scratch)
         })?;
@@ -175,7 +175,7 @@ impl Algorithms {
         let launch = Launch::blocks(blocks).dynamic_shared(HISTOGRAM_SHARED_BYTES).dependent();
         let arguments = (input, starts.slice_mut(..), cast::<_, Packed<u32>>(&mut progress));
         // SAFETY: the kernel before it clears `starts`.
-        unsafe { self.module.launch(sort_histogram, launch, arguments) }?;
+        unsafe { self.stream.launch(&self.module, sort_histogram, launch, arguments) }?;
 
         let launch =
             Launch::blocks(plan.tiles as u32).dynamic_shared(PASS_SHARED_BYTES).dependent();
@@ -190,11 +190,11 @@ impl Algorithms {
                 match values.as_mut().map(|values| values.ends(pass)) {
                     None => {
                         let arguments = (from, to, byte, starts, claimed, own, next);
-                        self.module.launch(sort_keys_pass, launch, arguments)
+                        self.stream.launch(&self.module, sort_keys_pass, launch, arguments)
                     }
                     Some((values, moved)) => {
                         let arguments = (from, to, values, moved, byte, starts, claimed, own, next);
-                        self.module.launch(sort_pairs_pass, launch, arguments)
+                        self.stream.launch(&self.module, sort_pairs_pass, launch, arguments)
                     }
                 }
             }?;

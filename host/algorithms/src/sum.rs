@@ -70,7 +70,7 @@ impl Algorithms {
     #[doc(alias("DeviceReduce", "reduce"))]
     pub fn sum<'a, T: Summand>(&self, input: impl Into<View<'a, T>>) -> Result<Buffer<T>, Error> {
         let input = input.into();
-        let mut total = self.device().alloc(1)?;
+        let mut total = self.alloc(1)?;
         let bytes = scratch::sum(input.len());
         self.with_scratch(bytes, |scratch| self.sum_into(input, &mut total, scratch))?;
         Ok(total)
@@ -105,11 +105,16 @@ impl Algorithms {
         // SAFETY: each block has a part, and there are at most `MAX_PARTS`.
         unsafe {
             if blocks == 0 {
-                return self.module.launch(T::parts, one, (input, total));
+                return self.stream.launch(&self.module, T::parts, one, (input, total));
             }
             let all = Launch::blocks(blocks as u32);
-            self.module.launch(T::parts, all, (input, cast::<_, T>(&mut parts)))?;
-            self.module.launch(T::of_parts, one.dependent(), (cast::<_, T>(&mut parts), total))
+            self.stream.launch(&self.module, T::parts, all, (input, cast::<_, T>(&mut parts)))?;
+            self.stream.launch(
+                &self.module,
+                T::of_parts,
+                one.dependent(),
+                (cast::<_, T>(&mut parts), total),
+            )
         }
     }
 }

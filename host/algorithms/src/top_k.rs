@@ -88,7 +88,7 @@ impl Algorithms {
     ) -> Result<(Buffer<f32>, Buffer<u32>), Error> {
         let input = input.into();
         let rows = check_shape(input.len(), row_len, k)?;
-        let mut best = (self.device().alloc(rows * k)?, self.device().alloc(rows * k)?);
+        let mut best = (self.alloc(rows * k)?, self.alloc(rows * k)?);
         self.with_scratch(scratch::top_k(rows, row_len, k), |scratch| {
             self.top_k_into(input, row_len, k, &mut best.0, &mut best.1, scratch)
         })?;
@@ -124,7 +124,7 @@ impl Algorithms {
             let part_len = split.part_len as u32;
             let arguments = (input, origins, row_len, part_len, k as u32, values, indices);
             // SAFETY: the shape has been checked, and a split leaves `k` items or more in each part.
-            unsafe { self.module.launch(top_k, launch, arguments) }
+            unsafe { self.stream.launch(&self.module, top_k, launch, arguments) }
         };
         // SAFETY: it has no items.
         let no_origins = unsafe { View::from_raw(self.device(), 0, 0) };

@@ -11,8 +11,17 @@ use crate::{Error, Ptx};
 /// Any kernel that the host also has tells which features its crate has there.
 const KERNELS_ASKED: usize = 32;
 
-/// Whether the build script's package includes the PTX of these kernels with the macro.
+/// Whether the build script's package includes the PTX of these kernels with either macro.
 pub fn is_used(package: &str) -> bool {
+    is_called(&["include_ptx", "include_kernels"], package)
+}
+
+/// Whether the build script's package has a use for machine code.
+pub fn wants_cubins(package: &str) -> bool {
+    is_called(&["include_kernels"], package)
+}
+
+fn is_called(macros: &[&str], package: &str) -> bool {
     let root = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
     let is_elsewhere = |folder: &walkdir::DirEntry| {
         let has = |name: &str| folder.path().join(name).exists();
@@ -21,11 +30,11 @@ pub fn is_used(package: &str) -> bool {
             && (has("Cargo.toml") || has("CACHEDIR.TAG") || has("HEAD"))
     };
     let files = WalkDir::new(root).into_iter().filter_entry(|entry| !is_elsewhere(entry)).flatten();
-    let call = format!("include_ptx!({package:?}");
     let has_call = |text: String| {
         let code =
             text.lines().flat_map(|line| line.split("//").next()).flat_map(str::split_whitespace);
-        code.collect::<String>().replace(['[', '{'], "(").contains(&call)
+        let code = code.collect::<String>().replace(['[', '{'], "(");
+        macros.iter().any(|name| code.contains(&format!("{name}!({package:?}")))
     };
     files
         .filter(|file| file.path().extension().is_some_and(|extension| extension == "rs"))

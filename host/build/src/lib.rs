@@ -6,11 +6,13 @@
 //! ptxkit_build::Builder::new("my-kernels").embed();
 //! ```
 //!
-//! `ptxkit_host::include_ptx!("my-kernels")` then holds its PTX for sm_80 and sm_90.
+//! `ptxkit_host::include_kernels!("my-kernels")` then holds its PTX for sm_80 and sm_90, with machine code if
+//! ptxas is installed. `include_ptx!` gives the PTX alone.
 
 mod arch;
 mod backend;
 mod builder;
+mod builds;
 mod cargo;
 mod check;
 mod diagnostics;

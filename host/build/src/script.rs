@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{env, fs, process};
 
+use crate::builds::{self, Cubin};
 use crate::error::At;
 use crate::features::Sharing;
 use crate::project::Project;
 use crate::sysroot::TARGET;
-use crate::{Builder, Error, included, llvm};
+use crate::{Builder, Error, Ptx, included, llvm, toolchain};
 
 /// What cargo tells a build script.
 #[derive(Clone, Debug)]
@@ -19,13 +20,15 @@ pub struct Script {
 }
 
 impl Builder {
-    /// For `build.rs`: builds for each architecture, for `ptxkit_host::include_ptx!` to pick up.
+    /// For `build.rs`: builds for each architecture, for `ptxkit_host::include_kernels!` or
+    /// `include_ptx!` to pick up. For the first of these it also makes machine code, if it
+    /// [finds ptxas](crate::toolchain::find_ptxas).
     ///
     /// The files are `$OUT_DIR/<package>.<arch>.ptx`. Cargo runs the script again when one of their
     /// sources changes.
     ///
-    /// If the kernels do not compile, the error appears at `include_ptx!`, where an editor shows it.
-    /// In a package that does not use that macro, and for any other error, this prints it and ends
+    /// If the kernels do not compile, the error appears at the macro, where an editor shows it.
+    /// In a package that uses neither macro, and for any other error, this prints it and ends
     /// the script.
     pub fn embed(mut self) {
         let outcome = match env::var_os("OUT_DIR").map(PathBuf::from) {
@@ -59,6 +62,7 @@ impl Builder {
         println!("cargo::warning=the kernels were not built: `include_ptx!` gives the reason");
         // The sources are not known. Cargo runs the script every time for a file that is not there.
         println!("cargo::rerun-if-changed={}", self.file(out_dir, "absent").display());
+        write_if_changed(&self.file(out_dir, "builds.rs"), "&[]")?;
         write_if_changed(&self.file(out_dir, "ptx.rs"), &included::failure(&error))
     }
 
@@ -83,6 +87,7 @@ impl Builder {
         // build for the GPU runs the script again.
         if env::var_os("DOCS_RS").is_some() || env::var_os("TARGET").is_some_and(|to| to == TARGET)
         {
+            write_if_changed(&self.file(out_dir, "builds.rs"), "&[]")?;
             return write_if_changed(&self.file(out_dir, "ptx.rs"), "&[]");
         }
         let project = Project::find(self)?;
@@ -116,10 +121,35 @@ impl Builder {
         }
         directives.extend(sharing.warning().map(|text| format!("warning={text}")));
         directives.iter().for_each(|directive| println!("cargo::{directive}"));
+        write_if_changed(&self.file(out_dir, "builds.rs"), &self.builds(&files)?)?;
         write_if_changed(
             &self.file(out_dir, "ptx.rs"),
             &included::list(&self.package, &files, &sharing.barred()),
         )
+    }
+
+    /// `files` has the PTX of each architecture.
+    fn builds(&self, files: &[(PathBuf, Ptx)]) -> Result<String, Error> {
+        let mut ptxas = None;
+        if included::wants_cubins(&self.package) {
+            println!("cargo::rerun-if-env-changed={}", toolchain::PTXAS_VARIABLE);
+            println!("cargo::rerun-if-env-changed=CUDA_PATH");
+            ptxas = toolchain::find_ptxas()?;
+        }
+        let describe = |(&arch, (file, ptx)): (_, &(PathBuf, Ptx))| {
+            // An assembler that is older than the PTX is no reason to stop.
+            let cubin = ptxas.as_ref().and_then(|ptxas| {
+                let warn = |error: &Error| {
+                    let why = error.to_string().replace('\n', " ");
+                    println!(
+                        "cargo::warning=a card will compile the PTX for {arch} itself, since {why}"
+                    );
+                };
+                Cubin::assemble(ptxas, file, arch).inspect_err(warn).ok()
+            });
+            builds::describe(ptx.text(), cubin.as_ref())
+        };
+        Ok(format!("&[{}]", self.archs.iter().zip(files).map(describe).collect::<String>()))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Finds the parts of the toolchain, and installs them when asked.
 //!
-//! Building kernels needs only the source of `core`. CUDA is for running them on a card, and for
-//! ptxas. What is installed here goes into [`cache_dir`], where every project finds it.
+//! Building kernels needs only the source of `core`. With CUDA's ptxas, the build can also
+//! embed machine code. What is installed here goes into [`cache_dir`], where every project finds it.
 
 use std::env;
 use std::ffi::OsString;
@@ -274,6 +274,25 @@ pub fn find_cuda() -> Result<Cuda, Error> {
             cached.shell_command()
         ),
     })
+}
+
+pub(crate) const PTXAS_VARIABLE: &str = "PTXKIT_PTXAS";
+
+/// NVIDIA's assembler: the program that `PTXKIT_PTXAS` names, or else that of [`find_cuda`]'s toolkit, or
+/// else the one on the `PATH`. If the variable is `none`, there is none.
+///
+/// # Errors
+/// If the variable names no program.
+pub fn find_ptxas() -> Result<Option<PathBuf>, Error> {
+    match env::var_os(PTXAS_VARIABLE).filter(|name| !name.is_empty()) {
+        None => Ok(find_cuda().map(|cuda| cuda.program("ptxas")).or_else(|_| which::which("ptxas")).ok()),
+        Some(name) if name == "none" => Ok(None),
+        Some(name) => which::which(&name).map(Some).map_err(|_| {
+            Error::Invalid(format!(
+                "{PTXAS_VARIABLE} is {name:?}, which is no program: set it to the path of ptxas, or to `none`"
+            ))
+        }),
+    }
 }
 
 /// [`find_cuda`], after installing it with micromamba if it is missing.

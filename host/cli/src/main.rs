@@ -1,8 +1,10 @@
-//! `ptxkit sim` and `ptxkit launch`: run one kernel of any PTX file. Status 0 is a pass, 1 a finding
-//! or a failed kernel, and 2 bad input or a missing prerequisite.
+//! The `ptxkit` command. Status 0 is a pass, 1 a finding or a failed kernel, and 2 bad input or a missing
+//! prerequisite.
 
 mod argument;
+mod doctor;
 mod input;
+mod new;
 mod options;
 mod output;
 mod run;
@@ -16,39 +18,34 @@ use ptxkit_host::{Device, Error};
 
 use options::Options;
 
-/// Runs one kernel of a PTX file
+/// Starts a project of GPU kernels in Rust, and runs any PTX file
 #[derive(Parser)]
 #[command(name = "ptxkit", version)]
 enum Command {
-    /// Run it on the simulator, which reports races and misuse
+    /// Make a project with a kernel and a test
+    New(new::Options),
+    /// Run one kernel of a PTX file on the simulator, which reports races and misuse
     Sim(Options),
-    /// Run it on a GPU
+    /// Run one kernel of a PTX file on a GPU
     Launch(Options),
-}
-
-#[cfg(feature = "gpu")]
-fn open_gpu(options: &Options) -> Result<Device> {
-    let device = Device::gpu(options.card)?;
-    device.set_time_limit(Some(options.time_limit));
-    Ok(device)
-}
-
-#[cfg(not(feature = "gpu"))]
-fn open_gpu(_: &Options) -> Result<Device> {
-    anyhow::bail!(
-        "this build cannot use a GPU: use `cargo xtask launch`, or build with `--features gpu`"
-    )
+    /// Show what is installed, and how to get what is missing
+    Doctor,
 }
 
 fn execute(command: &Command) -> Result<()> {
     match command {
+        Command::New(options) => new::run(options)?,
+        Command::Doctor => doctor::run()?,
         Command::Sim(options) => {
             run::run(&Device::simulator(options.settings()), options)?;
             let unchecked = if options.no_checks { "; races were not looked for" } else { "" };
             eprintln!("`{}`: no finding with seed {}{unchecked}", options.kernel, options.seed);
         }
         Command::Launch(options) => {
-            let device = open_gpu(options)?;
+            let device = Device::gpu(options.card).map_err(|error| {
+                anyhow::anyhow!("{error}.\n`sim` takes the same arguments, and needs no card")
+            })?;
+            device.set_time_limit(Some(options.time_limit));
             run::run(&device, options)?;
             eprintln!("`{}` ran on {}", options.kernel, device.name());
         }

@@ -1,4 +1,4 @@
-//! The command line. Both subcommands take all of it, so that one word turns one into the other.
+//! The command line of `sim` and `launch`. Both take all of it, so that one word turns one into the other.
 
 use std::path::PathBuf;
 use std::time::Duration;

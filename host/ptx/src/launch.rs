@@ -22,7 +22,7 @@ pub struct LaunchShape {
     pub dynamic_shared: u32,
     /// Whether all blocks must be resident at once, as the grid barrier of CUDA C++ demands.
     pub cooperative: bool,
-    /// Whether it may start before the launch before it has ended. The simulator never does that.
+    /// Whether it may start before the launch before it has ended.
     pub dependent: bool,
 }
 

@@ -23,13 +23,17 @@ pub mod syntax;
 mod error;
 mod launch;
 mod signature;
+mod spills;
 mod tensor_map;
+mod usage;
 
 pub use error::{LaunchError, SyntaxError};
 pub use launch::LaunchShape;
 #[doc(hidden)]
 pub use launch::volume;
 pub use signature::{EntryParameter, Signature, signatures};
+pub use spills::spills;
 #[doc(hidden)]
 pub use tensor_map::EncodedField;
 pub use tensor_map::{TensorMapFields, TensorType};
+pub use usage::Usage;

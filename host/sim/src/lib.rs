@@ -28,6 +28,7 @@
 
 // Text becomes a tree in `ptxkit-ptx` and a program in `decode`, which `machine` runs. Each family of
 // instructions is one module of `isa`. tests/layers states which module may import which.
+mod chain;
 mod decode;
 mod deprecated;
 mod error;
@@ -44,6 +45,7 @@ mod run;
 mod settings;
 mod simulator;
 
+pub use chain::Chain;
 pub use deprecated::*;
 pub use error::Error;
 pub use finding::{Assertion, Finding, FindingKind, Frame, Site, Thread};

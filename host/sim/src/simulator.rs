@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::panic::Location;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -12,7 +13,7 @@ use crate::decode::{self, Program};
 use crate::machine::{self, Device};
 use crate::memory::Owner;
 use crate::module::Image;
-use crate::{Error, Finding, FindingKind, Run, Settings};
+use crate::{Chain, Error, Finding, FindingKind, Run, Settings, Site};
 
 /// Names a module that one [`Simulator`] has loaded.
 ///
@@ -238,6 +239,22 @@ impl Simulator {
         launch: &LaunchShape,
         arguments: &[&[u8]],
     ) -> Result<Run, Error> {
+        self.launch_after(&mut Chain::default(), module, kernel, launch, arguments)
+    }
+
+    /// As [`launch`](Self::launch), in a stream that may still be running the launches of `chain`. If
+    /// this one is dependent, it must wait for those. It then joins the chain.
+    ///
+    /// # Errors
+    /// As for `launch`.
+    pub fn launch_after(
+        &mut self,
+        chain: &mut Chain,
+        module: &ModuleId,
+        kernel: &str,
+        launch: &LaunchShape,
+        arguments: &[&[u8]],
+    ) -> Result<Run, Error> {
         let Loaded { image, programs } = self.modules.get_mut(module).ok_or_else(|| {
             Error::Launch("the module was unloaded, or belongs to another simulator".to_owned())
         })?;
@@ -259,7 +276,25 @@ impl Simulator {
         self.device.memory.start_launch(bytes);
         let mut launch = *launch;
         launch.cluster = launch.cluster.or(signature.cluster);
-        machine::run(&program, &mut self.device, &self.settings, &launch)
+        machine::run(&program, &mut self.device, &self.settings, &launch, chain)
+    }
+
+    /// The steps of all launches so far.
+    pub fn steps(&self) -> u64 {
+        self.device.steps
+    }
+
+    /// The finding that two pieces of the host's work use `address` in no fixed order. Each comes with
+    /// what it does and the call that queued it, the later one first.
+    #[doc(hidden)]
+    pub fn stream_race(&self, address: u64, calls: [(String, &Location<'_>); 2]) -> Finding {
+        let place = self.device.memory.describe(address);
+        let message = format!("two streams use {place}, with no event between them");
+        let finding = Finding::new(FindingKind::StreamRace, message)
+            .help("record an event after the earlier work, and make the later stream wait for it");
+        calls
+            .into_iter()
+            .fold(finding, |finding, (label, call)| finding.at(Site::on_host(label, call)))
     }
 
     /// The text that kernels have given to `vprintf` since the last call, failed launches included.

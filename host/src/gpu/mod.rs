@@ -2,35 +2,48 @@
 //!
 //! Each call makes the device's context current, and restores the caller's afterwards.
 
+mod backend;
+mod driver;
+mod graph;
 mod kernel;
+mod memory;
 mod module;
 mod panic_slot;
 mod status;
 mod tensor_map;
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{ptr, thread};
 
-use cust::device::DeviceAttribute;
-use cust::error::CudaError;
-use cust::sys::{self, CUcontext, CUstream};
+pub use driver::Driver;
 
+use self::driver::CardId;
+use self::panic_slot::PanicSlot;
+use self::status::Status;
 use crate::Error;
-use crate::backend::{Backend, Loaded};
-use panic_slot::PanicSlot;
-use status::Status;
+use crate::backend::{Backend, Handle, lock};
+use crate::driver::Card;
+use crate::stream::Owner;
+
+/// `CU_STREAM_CAPTURE_MODE_RELAXED`
+const RELAXED_CAPTURE: u32 = 2;
 
 pub struct Gpu {
-    name: String,
-    sm: u32,
+    driver: &'static Driver,
+    id: CardId,
+    card: Card,
     multiprocessors: u32,
     max_shared: u32,
-    context: CUcontext,
-    stream: CUstream,
-    /// The card whose primary context this holds, if the context and the stream are not borrowed.
-    owned: Option<sys::CUdevice>,
+    has_pool: bool,
+    context: Handle,
+    stream: Handle,
+    /// Whether it has retained the primary context and made the stream, and not borrowed them.
+    is_own: bool,
+    /// For the host's own copies, which must not wait for queued work.
+    copy_stream: Mutex<Option<Handle>>,
+    pool: Mutex<Option<Handle>>,
     /// One for each loaded module that can panic.
     panic_slots: Mutex<Vec<PanicSlot>>,
     time_limit: Mutex<Option<Duration>>,
@@ -38,133 +51,132 @@ pub struct Gpu {
     is_overdue: AtomicBool,
     /// A kernel has been launched whose need of stack is not known.
     may_lack_stack: AtomicBool,
-}
-
-// SAFETY: the driver's handles may be used from any thread.
-unsafe impl Send for Gpu {}
-// SAFETY: as above.
-unsafe impl Sync for Gpu {}
-
-fn no_gpu(error: CudaError) -> Error {
-    // `cust`'s own `Display` panics without a working driver.
-    Error::NoGpu(match error {
-        CudaError::NoDevice => "the NVIDIA driver finds no card; check `nvidia-smi` and \
-                                CUDA_VISIBLE_DEVICES, or use the simulator"
-            .to_owned(),
-        other => format!(
-            "the NVIDIA driver does not work ({other:?}); check `nvidia-smi`, or use the simulator"
-        ),
-    })
-}
-
-/// Runs driver calls with `context` current.
-fn within<T>(context: CUcontext, calls: impl FnOnce() -> T) -> Result<T, Error> {
-    // SAFETY: a `Gpu`'s context lives as long as it does, and the push has its pop.
-    unsafe {
-        status::to_result(sys::cuCtxPushCurrent_v2(context) as Status)?;
-        let result = calls();
-        sys::cuCtxPopCurrent_v2(ptr::null_mut());
-        Ok(result)
-    }
+    owner: Option<Owner>,
 }
 
 impl Gpu {
     pub fn open(ordinal: u32) -> Result<Self, Error> {
-        cust::init(cust::CudaFlags::empty()).map_err(no_gpu)?;
-        let count = cust::device::Device::num_devices().map_err(no_gpu)?;
-        if ordinal >= count {
-            return Err(Error::NoGpu(format!(
-                "there is no card {ordinal}: the driver finds {count}"
-            )));
-        }
-        let card = cust::device::Device::get_device(ordinal).map_err(no_gpu)?;
-        let mut context = ptr::null_mut();
-        let mut stream = ptr::null_mut();
-        let non_blocking = sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
-        // SAFETY: the card exists, and the pointers are to locals. `cust`'s `Context` would also
-        // replace the thread's current context.
-        unsafe {
-            status::to_result(sys::cuDevicePrimaryCtxRetain(&mut context, card.as_raw()) as Status)?;
-            let created = within(context, || sys::cuStreamCreate(&mut stream, non_blocking))?;
-            status::to_result(created as Status)?;
-        }
-        Self::new(card, context, stream, Some(card.as_raw()))
+        let driver = Driver::get()?;
+        let id = driver.card(ordinal)?;
+        let mut gpu = Self::new(driver, id, Handle::default(), Handle::default(), None)?;
+        // SAFETY: the card exists, and the pointer is to a field.
+        driver.at_start(unsafe { driver.cuDevicePrimaryCtxRetain(&mut gpu.context, id) })?;
+        gpu.is_own = true;
+        gpu.stream = gpu.create_stream()?;
+        Ok(gpu)
     }
 
     /// # Safety
-    /// As for `Device::from_current_context`.
-    pub unsafe fn borrow(stream: CUstream) -> Result<Self, Error> {
-        let mut context = ptr::null_mut();
+    /// As for `Device::lent`.
+    pub unsafe fn borrow(
+        context: Option<Handle>,
+        stream: Handle,
+        owner: Option<Owner>,
+    ) -> Result<Self, Error> {
+        let driver = Driver::get()?;
+        let mut current = Handle::default();
         // SAFETY: the pointer is to a local.
-        unsafe { sys::cuCtxGetCurrent(&mut context) };
-        if context.is_null() {
+        unsafe { driver.cuCtxGetCurrent(&mut current) };
+        let context = context.unwrap_or(current);
+        if context == Handle::default() {
             let why = "this thread has no current CUDA context; make one, or use `Device::gpu`";
             return Err(Error::NoGpu(why.to_owned()));
         }
-        Self::new(
-            cust::context::CurrentContext::get_device().map_err(no_gpu)?,
-            context,
-            stream,
-            None,
-        )
+        let mut id = 0;
+        // SAFETY: the caller's promise, and the pointer is to a local.
+        let status = unsafe { driver.within(context, |driver| driver.cuCtxGetDevice(&mut id)) };
+        driver.at_start(status)?;
+        let gpu = Self::new(driver, id, context, stream, owner)?;
+        gpu.require_own_stream(stream)?;
+        Ok(gpu)
     }
 
     fn new(
-        card: cust::device::Device,
-        context: CUcontext,
-        stream: CUstream,
-        owned: Option<sys::CUdevice>,
+        driver: &'static Driver,
+        id: CardId,
+        context: Handle,
+        stream: Handle,
+        owner: Option<Owner>,
     ) -> Result<Self, Error> {
-        let attribute = |which: DeviceAttribute| card.get_attribute(which).map_err(no_gpu);
-        let major = attribute(DeviceAttribute::ComputeCapabilityMajor)?;
-        let minor = attribute(DeviceAttribute::ComputeCapabilityMinor)?;
-        let mut max_shared = 0;
-        let opt_in = sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
-        // SAFETY: the pointer is to a local.
-        let asked = unsafe { sys::cuDeviceGetAttribute(&mut max_shared, opt_in, card.as_raw()) };
-        status::to_result(asked as Status)?;
         Ok(Self {
-            name: card.name().map_err(no_gpu)?,
-            sm: (major * 10 + minor) as u32,
-            multiprocessors: attribute(DeviceAttribute::MultiprocessorCount)? as u32,
-            max_shared: max_shared as u32,
+            driver,
+            id,
+            card: driver.describe(id)?,
+            multiprocessors: driver.attribute(id, driver::MULTIPROCESSORS)?,
+            max_shared: driver.attribute(id, driver::MOST_SHARED_BYTES)?,
+            has_pool: driver.attribute(id, driver::HAS_POOLS)? != 0,
             context,
             stream,
-            owned,
+            is_own: false,
+            copy_stream: Mutex::default(),
+            pool: Mutex::default(),
             panic_slots: Mutex::default(),
-            time_limit: Mutex::new(None),
+            time_limit: Mutex::default(),
             is_overdue: AtomicBool::new(false),
             may_lack_stack: AtomicBool::new(false),
+            owner,
         })
     }
 
-    fn panic_slots(&self) -> MutexGuard<'_, Vec<PanicSlot>> {
-        self.panic_slots.lock().unwrap_or_else(PoisonError::into_inner)
+    #[inline]
+    fn status(&self, call: impl FnOnce(&Driver) -> Status) -> Status {
+        // SAFETY: the context lives as long as `self`.
+        unsafe { self.driver.within(self.context, call) }
     }
 
     /// Turns a status into an error, with the panic that caused it if there was one.
+    #[inline]
     fn check(&self, status: Status) -> Result<(), Error> {
-        status::to_result(status).map_err(|error| match error {
-            Error::Fault(fault) => match self.panic_slots().iter().find_map(PanicSlot::panic) {
-                Some(panic) => Error::Panic(panic),
-                None if self.may_lack_stack.load(Ordering::Relaxed) => Error::Fault(format!(
-                    "{fault}. If the kernel recurses deeply, call `Device::reserve_stack`"
-                )),
-                None => Error::Fault(fault),
-            },
-            _ => error,
+        if status == 0 {
+            return Ok(());
+        }
+        Err(match self.driver.error(status) {
+            Error::Fault(fault) => {
+                match lock(&self.panic_slots).iter().find_map(PanicSlot::panic) {
+                    Some(panic) => Error::Panic(panic),
+                    None if self.may_lack_stack.load(Ordering::Relaxed) => Error::Fault(format!(
+                        "{fault}. If the kernel recurses deeply, call `Device::reserve_stack`"
+                    )),
+                    None => Error::Fault(fault),
+                }
+            }
+            other => other,
         })
     }
 
-    fn call(&self, call: impl FnOnce() -> sys::CUresult) -> Result<(), Error> {
-        self.check(within(self.context, call)? as Status)
+    /// Makes a call that the driver would forbid while some other stream is captured, though it has nothing
+    /// to do with that stream.
+    fn call(&self, call: impl FnOnce(&Driver) -> Status) -> Result<(), Error> {
+        self.check(self.relaxed(call))
     }
 
-    fn wait_at_most(&self, limit: Duration) -> Result<(), Error> {
+    fn relaxed(&self, call: impl FnOnce(&Driver) -> Status) -> Status {
+        self.status(|driver| {
+            let mut mode = RELAXED_CAPTURE;
+            // SAFETY: the pointer is to a local.
+            let mut exchange = || unsafe { driver.cuThreadExchangeStreamCaptureMode(&mut mode) };
+            exchange();
+            let status = call(driver);
+            exchange();
+            status
+        })
+    }
+
+    /// Makes a call that puts work on a stream.
+    #[inline]
+    fn enqueue(&self, call: impl FnOnce(&Driver) -> Status) -> Result<(), Error> {
+        self.check(self.status(call))
+    }
+
+    /// Polls with `query` up to the time limit, if there is one, and then makes the blocking call.
+    fn wait_with(
+        &self,
+        query: impl Fn(&Driver) -> Status,
+        block: impl FnOnce(&Driver) -> Status,
+    ) -> Result<(), Error> {
+        let limit = *lock(&self.time_limit);
         let start = Instant::now();
-        // SAFETY: the stream lives as long as `self`.
-        let query = || unsafe { sys::cuStreamQuery(self.stream) as Status };
-        while within(self.context, query)? == status::NOT_READY {
+        while let Some(limit) = limit.filter(|_| self.relaxed(&query) == status::NOT_READY) {
             let waited = start.elapsed();
             if waited > limit {
                 self.is_overdue.store(true, Ordering::Relaxed);
@@ -172,128 +184,29 @@ impl Gpu {
             }
             thread::sleep((waited / 16).min(Duration::from_millis(5)));
         }
-        Ok(())
-    }
-}
-
-// The driver checks device addresses, and these come from buffers that are alive.
-impl Backend for Gpu {
-    fn name(&self) -> &str {
-        &self.name
-    }
-
-    fn sm(&self) -> u32 {
-        self.sm
-    }
-
-    fn multiprocessors(&self) -> u32 {
-        self.multiprocessors
-    }
-
-    fn is_gpu(&self) -> bool {
-        true
-    }
-
-    fn alloc(&self, bytes: usize) -> Result<u64, Error> {
-        let mut address = 0;
-        // SAFETY: the pointer is to a local.
-        match self.call(|| unsafe { sys::cuMemAlloc_v2(&mut address, bytes.max(1)) }) {
-            Err(Error::Memory(_)) => Err(Error::Memory(format!(
-                "{} has no room for {bytes} more bytes: free some buffers, or use smaller ones",
-                self.name
-            ))),
-            outcome => outcome.map(|()| address),
-        }
-    }
-
-    fn free(&self, address: u64) {
-        // SAFETY: the address came from `alloc`, and is freed once.
-        let _ = self.call(|| unsafe { sys::cuMemFree_v2(address) });
-    }
-
-    fn write(&self, address: u64, bytes: &[u8]) -> Result<(), Error> {
-        self.synchronize()?;
-        let (start, len) = (bytes.as_ptr().cast(), bytes.len());
-        // SAFETY: the copy has ended before `bytes` is given back.
-        unsafe {
-            self.call(|| sys::cuMemcpyHtoDAsync_v2(address, start, len, self.stream))?;
-            self.call(|| sys::cuStreamSynchronize(self.stream))
-        }
-    }
-
-    fn fill(&self, address: u64, len: usize, byte: u8) -> Result<(), Error> {
-        // SAFETY: it touches device memory alone.
-        self.call(|| unsafe { sys::cuMemsetD8Async(address, byte, len, self.stream) })
-    }
-
-    fn copy(&self, to: u64, from: u64, len: usize) -> Result<(), Error> {
-        // SAFETY: it touches device memory alone.
-        self.call(|| unsafe { sys::cuMemcpyDtoDAsync_v2(to, from, len, self.stream) })
-    }
-
-    fn read(&self, address: u64, bytes: &mut [u8], _: &dyn Fn(usize) -> bool) -> Result<(), Error> {
-        self.synchronize()?;
-        let (start, len) = (bytes.as_mut_ptr().cast(), bytes.len());
-        // SAFETY: the copy has ended before `bytes` is given back.
-        unsafe {
-            self.call(|| sys::cuMemcpyDtoHAsync_v2(start, address, len, self.stream))?;
-            self.call(|| sys::cuStreamSynchronize(self.stream))
-        }
-    }
-
-    fn encode_tensor_map(&self, fields: &crate::tensor::Fields) -> Result<[u8; 128], Error> {
-        self.encode(fields)
-    }
-
-    fn load(self: Arc<Self>, ptx: &str) -> Result<Box<dyn Loaded>, Error> {
-        Ok(Box::new(module::GpuModule::load(self, ptx)?))
-    }
-
-    fn synchronize(&self) -> Result<(), Error> {
-        let limit = *self.time_limit.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(limit) = limit {
-            self.wait_at_most(limit)?;
-        }
         self.is_overdue.store(false, Ordering::Relaxed);
-        // SAFETY: the stream lives as long as `self`. This call also flushes what kernels printed.
-        self.call(|| unsafe { sys::cuStreamSynchronize(self.stream) })
-    }
-
-    fn reserve_stack(&self, bytes: usize) -> Result<(), Error> {
-        self.may_lack_stack.store(true, Ordering::Relaxed);
-        let limit = sys::CUlimit::CU_LIMIT_STACK_SIZE;
-        let mut current = 0;
-        // SAFETY: the pointer is to a local.
-        self.call(|| unsafe { sys::cuCtxGetLimit(&mut current, limit) })?;
-        if current >= bytes {
-            return Ok(());
-        }
-        // SAFETY: the driver checks the size.
-        self.call(|| unsafe { sys::cuCtxSetLimit(limit, bytes) }).map_err(|error| match error {
-            Error::Driver(status) | Error::Memory(status) => Error::Memory(format!(
-                "{} has no room for a stack of {bytes} bytes for each thread: {status}",
-                self.name
-            )),
-            other => other,
-        })
-    }
-
-    fn set_time_limit(&self, limit: Option<Duration>) {
-        *self.time_limit.lock().unwrap_or_else(PoisonError::into_inner) = limit;
-    }
-
-    fn is_overdue(&self) -> bool {
-        self.is_overdue.load(Ordering::Relaxed)
+        self.call(block)
     }
 }
 
 impl Drop for Gpu {
     fn drop(&mut self) {
-        // SAFETY: modules and buffers keep their device alive, so nothing uses these any more.
+        if self.is_overdue() {
+            return std::mem::forget(self.owner.take());
+        }
+        let own_stream =
+            Some(self.stream).filter(|&stream| self.is_own && stream != Handle::default());
+        for stream in [own_stream, *lock(&self.copy_stream)].into_iter().flatten() {
+            self.destroy_stream(stream);
+        }
+        // SAFETY: modules and buffers keep their device alive, so nothing uses these any more. The driver
+        // keeps a pool until its queued frees are over.
         unsafe {
-            if let Some(card) = self.owned.filter(|_| !*self.is_overdue.get_mut()) {
-                let _ = self.call(|| sys::cuStreamDestroy_v2(self.stream));
-                sys::cuDevicePrimaryCtxRelease_v2(card);
+            if let Some(pool) = *lock(&self.pool) {
+                let _ = self.call(|driver| driver.cuMemPoolDestroy(pool));
+            }
+            if self.is_own {
+                self.driver.cuDevicePrimaryCtxRelease_v2(self.id);
             }
         }
     }

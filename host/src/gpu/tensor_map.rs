@@ -1,19 +1,15 @@
 //! The driver's encoding of a tensor map.
 
-use std::ffi::c_void;
-use std::ptr;
-
-use cust::sys;
 use ptxkit::tensor::TensorDescriptor;
 use ptxkit_ptx::TensorType;
 
+use super::Gpu;
 use super::status::Status;
-use super::{Gpu, within};
 use crate::tensor::Fields;
 use crate::{Error, L2Promotion};
 
 /// `cuTensorMapEncodeTiled`.
-type Encode = unsafe extern "C" fn(
+pub type Encode = unsafe extern "system" fn(
     map: *mut TensorDescriptor,
     data_type: u32,
     rank: u32,
@@ -40,16 +36,8 @@ fn data_type(element: TensorType) -> u32 {
 
 impl Gpu {
     pub(super) fn encode(&self, Fields { map, promotion }: &Fields) -> Result<[u8; 128], Error> {
-        // It is looked up when needed, so that older drivers can still start the program.
-        let name = c"cuTensorMapEncodeTiled";
-        let mut pointer = ptr::null_mut();
-        // SAFETY: the function has had this type since CUDA 12.0.
-        let encode = unsafe {
-            let _ = self.call(|| sys::cuGetProcAddress(name.as_ptr(), &mut pointer, 12000, 0));
-            std::mem::transmute::<*mut c_void, Option<Encode>>(pointer)
-        };
         let too_old = || Error::TensorMap("it needs a driver for CUDA 12 or later".to_owned());
-        let encode = encode.ok_or_else(too_old)?;
+        let encode = self.driver.encode_tensor_map.ok_or_else(too_old)?;
         let promotion = match promotion {
             L2Promotion::None => 0,
             L2Promotion::Bytes64 => 1,
@@ -58,7 +46,7 @@ impl Gpu {
         };
         let mut descriptor = TensorDescriptor([0; 128]);
         // SAFETY: each array has an item for each dimension.
-        let status = within(self.context, || unsafe {
+        let status = self.status(|_| unsafe {
             encode(
                 &mut descriptor,
                 data_type(map.element),
@@ -73,7 +61,7 @@ impl Gpu {
                 promotion,
                 map.fills_with_nan.into(),
             )
-        })?;
+        });
         self.check(status).map_err(|error| match error {
             Error::Driver(status) => Error::TensorMap(format!("the driver refuses it: {status}")),
             other => other,

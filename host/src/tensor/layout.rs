@@ -119,6 +119,6 @@ impl<const R: usize> TensorLayout<R> {
         swizzle: u32,
     ) -> Result<TensorDescriptor, Error> {
         let fields = self.fields(items, tile, swizzle).map_err(Error::TensorMap)?;
-        items.device().0.encode_tensor_map(&fields).map(TensorDescriptor)
+        items.device().backend().encode_tensor_map(&fields).map(TensorDescriptor)
     }
 }

@@ -5,13 +5,16 @@ mod rules;
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::ops::Range;
 
 use ptxkit::tensor::{Rank, Shape, Swizzle, TensorDescriptor, TensorMap, TensorMapMut, Tile};
+use ptxkit_ptx::Usage;
 
 pub use layout::{L2Promotion, TensorLayout};
 pub(crate) use rules::Fields;
 
 use crate::argument::Encoder;
+use crate::stream::Access;
 use crate::{Argument, Device, Error, View, ViewMut};
 
 /// A buffer as a tensor that a kernel loads in boxes of the [`Tile`] type `B`. A `&Tensor<B>` is the
@@ -36,6 +39,8 @@ use crate::{Argument, Device, Error, View, ViewMut};
 pub struct Tensor<'a, B> {
     descriptor: TensorDescriptor,
     device: &'a Device,
+    /// Of the items that it was made from.
+    addresses: Range<u64>,
     tile: PhantomData<fn(B) -> B>,
 }
 
@@ -54,7 +59,8 @@ impl<'a, A: Shape, S: Swizzle> Tensor<'a, Tile<A, S>> {
     {
         let tile = std::array::from_fn(|dimension| A::EXTENTS[R - 1 - dimension]);
         let descriptor = layout.into().encode(items, tile, S::BYTES)?;
-        Ok(Self { descriptor, device: items.device(), tile: PhantomData })
+        let addresses = items.access(Usage::Read).addresses;
+        Ok(Self { descriptor, device: items.device(), addresses, tile: PhantomData })
     }
 
     /// The descriptor, to put in a buffer for kernels that choose among many or edit them.
@@ -107,23 +113,30 @@ impl<'a, A: Shape, S: Swizzle> TensorMut<'a, Tile<A, S>> {
 }
 
 impl<B> Tensor<'_, B> {
-    fn pass(&self, encoder: &mut Encoder<'_>) -> Result<(), Error> {
+    fn pass(&self, encoder: &mut Encoder<'_>, usage: Usage) -> Result<(), Error> {
         encoder.belongs_to(self.device)?;
+        encoder.accesses.push(Access { addresses: self.addresses.clone(), usage });
         encoder.value(self.descriptor)
     }
 }
 
 #[diagnostic::do_not_recommend]
 impl<B> Argument<TensorMap<B>> for &Tensor<'_, B> {
-    fn encode(self, encoder: &mut Encoder<'_>) -> Result<(), Error> {
-        self.pass(encoder)
+    fn encode<'a>(self, encoder: &mut Encoder<'a>) -> Result<(), Error>
+    where
+        Self: 'a,
+    {
+        self.pass(encoder, Usage::Read)
     }
 }
 
 #[diagnostic::do_not_recommend]
 impl<B> Argument<TensorMapMut<B>> for &mut TensorMut<'_, B> {
-    fn encode(self, encoder: &mut Encoder<'_>) -> Result<(), Error> {
-        self.0.pass(encoder)
+    fn encode<'a>(self, encoder: &mut Encoder<'a>) -> Result<(), Error>
+    where
+        Self: 'a,
+    {
+        self.0.pass(encoder, Usage::Write)
     }
 }
 

@@ -11,7 +11,6 @@ const SHARED_BYTES: usize = limits::SHARED_BYTES as usize;
 /// A tensor map that keeps the rules, for a back end to encode.
 pub struct Fields {
     pub map: TensorMapFields,
-    #[cfg_attr(not(feature = "gpu"), expect(dead_code, reason = "the simulator has no cache"))]
     pub promotion: L2Promotion,
 }
 

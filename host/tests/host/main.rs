@@ -1,9 +1,11 @@
-//! The launch API. With the `gpu` feature, the tests that use `Device::new` run on a card.
+//! The launch API. With `PTXKIT_DEVICE=0`, the tests that use `Device::new` run on a card.
 
 mod buffers;
+mod dependent;
 mod deprecated;
 mod launches;
 mod loading;
+mod streams;
 
 use ptxkit_host::Error;
 

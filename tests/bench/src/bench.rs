@@ -17,11 +17,8 @@ use crate::clock::{Clock, Contender, Timing};
 use crate::table::{Row, Table};
 
 pub struct Bench {
-    // The fields are dropped in this order.
     clock: Clock,
     pub device: Device,
-    stream: Stream,
-    _context: Context,
     folder: PathBuf,
     filter: String,
     table: RefCell<Table>,
@@ -33,15 +30,14 @@ impl Bench {
         cust::init(cust::CudaFlags::empty())?;
         let context = Context::new(cust::device::Device::get_device(0)?)?;
         let stream = Stream::new(StreamFlags::NON_BLOCKING, None)?;
-        // SAFETY: `Self` keeps both for longer than the device.
-        let device = unsafe { Device::from_current_context(stream.as_inner().cast()) }?;
+        let device = Device::from_cust(context, stream)?;
         let clock = Clock::new(&device)?;
 
         const BYTES: usize = 1 << 30;
         let mut memory = device.alloc::<u8>(2 * BYTES)?;
         let (mut from, mut to) = memory.as_view_mut().split_at_mut(BYTES);
         from.fill_bytes(0x5a)?;
-        let copy = clock.race(&stream, &mut [&mut || Ok(to.copy_from(from.as_view())?)])?[0];
+        let copy = clock.race(&mut [&mut || Ok(to.copy_from(from.as_view())?)])?[0];
         let table = Table::start(
             device.name(),
             2.0 * BYTES as f64 / copy.median / 1e6,
@@ -50,7 +46,7 @@ impl Bench {
 
         let folder = std::env::current_exe()?.with_file_name("");
         let filter = options.filter.unwrap_or_default();
-        Ok(Self { clock, device, stream, _context: context, folder, filter, table: table.into() })
+        Ok(Self { clock, device, folder, filter, table: table.into() })
     }
 
     /// The build of a suite's kernels for this architecture.
@@ -80,7 +76,7 @@ impl Bench {
 
     /// The `CUstream` that everything runs on.
     pub fn stream(&self) -> *mut c_void {
-        self.stream.as_inner().cast()
+        self.device.main_stream().as_raw().expect("the device is a card")
     }
 
     /// The library made from `peers/NAME.cu`. It stays loaded, as the CUDA runtime in it expects.
@@ -91,7 +87,7 @@ impl Bench {
 
     /// Times each contender. Compare their results first.
     pub fn race(&self, contenders: &mut [Contender<'_>]) -> Result<Vec<Timing>> {
-        self.clock.race(&self.stream, contenders)
+        self.clock.race(contenders)
     }
 
     pub fn report(&self, row: Row<'_>) -> Result<()> {

@@ -1,8 +1,6 @@
 //! Times work on one stream, with CUDA events.
 
 use anyhow::Result;
-use cust::event::{Event, EventFlags};
-use cust::stream::Stream;
 use ptxkit_host::{Device, Launch, Module};
 
 /// Keeps the card busy for 0.2 ms, so that the work behind it is queued before its timing starts.
@@ -48,33 +46,29 @@ impl Timing {
 
 pub struct Clock {
     wait: Module,
-    start: Event,
-    end: Event,
 }
 
 impl Clock {
     pub fn new(device: &Device) -> Result<Self> {
-        let event = || Event::new(EventFlags::DEFAULT);
-        Ok(Self { wait: device.load(WAIT)?, start: event()?, end: event()? })
+        Ok(Self { wait: device.load(WAIT)? })
     }
 
-    fn once(&self, stream: &Stream, contender: Contender<'_>) -> Result<f64> {
+    fn once(&self, contender: Contender<'_>) -> Result<f64> {
         // SAFETY: the kernel touches no memory.
         unsafe { self.wait.launch_raw("wait", Launch::blocks(1).block(1), &[]) }?;
-        self.start.record(stream)?;
+        let stream = self.wait.device().main_stream();
+        let start = stream.record_timed()?;
         contender()?;
-        self.end.record(stream)?;
-        self.wait.device().synchronize()?;
-        Ok(self.end.elapsed_time_f32(&self.start)?.into())
+        Ok(stream.record_timed()?.since(&start)?.as_secs_f64() * 1e3)
     }
 
     /// The contenders take turns, so that they see the same clocks and temperature.
-    pub fn race(&self, stream: &Stream, contenders: &mut [Contender<'_>]) -> Result<Vec<Timing>> {
+    pub fn race(&self, contenders: &mut [Contender<'_>]) -> Result<Vec<Timing>> {
         let mut samples = vec![Vec::new(); contenders.len()];
         let mut spent = 0.0;
         for round in 0..WARM_UP_ROUNDS + MAX_ROUNDS {
             for (contender, samples) in contenders.iter_mut().zip(&mut samples) {
-                let time = self.once(stream, contender)?;
+                let time = self.once(contender)?;
                 samples.extend((round >= WARM_UP_ROUNDS).then_some(time));
                 spent += time + 0.2;
             }

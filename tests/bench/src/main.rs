@@ -5,6 +5,7 @@ mod bench;
 mod clock;
 mod everyday;
 mod gemm;
+mod host;
 mod pytorch;
 mod table;
 
@@ -20,6 +21,9 @@ use bench::Bench;
 struct Arguments {
     #[command(flatten)]
     options: Options,
+    /// Print the milliseconds of this process's first sum, and do nothing else
+    #[arg(long, hide = true)]
+    first_sum: Option<host::Code>,
 }
 
 fn run(options: Options) -> Result<bool> {
@@ -30,6 +34,7 @@ fn run(options: Options) -> Result<bool> {
         let run = match suite.name {
             "everyday" => everyday::run,
             "algorithms" => algorithms::run,
+            "host" => host::run,
             _ => gemm::run,
         };
         if let Err(error) = run(&bench, &bench.ptx(suite)?) {
@@ -45,5 +50,6 @@ fn run(options: Options) -> Result<bool> {
 }
 
 fn main() -> ExitCode {
-    ptxkit_test_tools::exit_code(run(Arguments::parse().options))
+    let Arguments { options, first_sum } = Arguments::parse();
+    ptxkit_test_tools::exit_code(first_sum.map_or_else(|| run(options), host::first_sum))
 }

@@ -15,6 +15,8 @@ pub enum Work {
     Bytes(usize),
     /// Floating-point operations.
     Flops(f64),
+    /// The host's own work, which has no rate.
+    Host,
 }
 
 pub struct Row<'a> {
@@ -70,6 +72,7 @@ impl Table {
                 let rate = bytes as f64 / ours.median / 1e6;
                 (format!("{rate:.0} GB/s"), percent(rate / self.copy_rate))
             }
+            Work::Host => ("-".to_owned(), "-".to_owned()),
             Work::Flops(flops) => {
                 (format!("{:.0} TFLOP/s", flops / ours.median / 1e9), "-".to_owned())
             }

@@ -89,19 +89,43 @@ impl Rig {
         self.device.synchronize()
     }
 
+    /// On a card, the memory is `cust`'s.
+    fn alloc<T: Plain>(&self, len: usize) -> Result<Buffer<T>, Error> {
+        #[cfg(feature = "gpu")]
+        if self.device.is_gpu() {
+            // SAFETY: nothing reads the bytes through `cust`.
+            let bytes =
+                unsafe { cust::memory::DeviceBuffer::<u8>::uninitialized(len * size_of::<T>()) }
+                    .map_err(|error| {
+                        Error::Memory(format!("`cust` cannot allocate {len} items: {error:?}"))
+                    })?;
+            // SAFETY: the driver aligns its allocations to 256 bytes, and the buffer owns this one.
+            return Ok(unsafe {
+                Buffer::from_raw(&self.device, bytes.as_device_ptr().as_raw(), len, bytes)
+            });
+        }
+        self.device.alloc(len)
+    }
+
     pub(crate) fn upload<T: Plain>(&self, items: &[T]) -> Result<Buffer<T>, Error> {
-        self.device.upload(items)
+        let mut buffer = self.alloc(items.len())?;
+        buffer.as_view_mut().copy_from_host(items)?;
+        Ok(buffer)
+    }
+
+    fn filled<T: Plain>(&self, len: usize, byte: u8) -> Result<Buffer<T>, Error> {
+        let mut buffer = self.alloc(len)?;
+        buffer.as_view_mut().fill_bytes(byte)?;
+        Ok(buffer)
     }
 
     pub(crate) fn zeroed<T: Plain>(&self, len: usize) -> Result<Buffer<T>, Error> {
-        self.device.zeroed(len)
+        self.filled(len, 0)
     }
 
     /// A buffer for results. No model expects its bytes, so a missing write shows.
     pub(crate) fn output<T: Plain>(&self, len: usize) -> Result<Buffer<T>, Error> {
-        let mut buffer = self.device.alloc(len)?;
-        buffer.as_view_mut().fill_bytes(0xa5)?;
-        Ok(buffer)
+        self.filled(len, 0xa5)
     }
 
     /// The first size on a card, and the second on the simulator.

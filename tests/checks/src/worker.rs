@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use ptxkit_host::{Device, Error};
+use ptxkit_host::Device;
 use ptxkit_test_tools::driver::too_old_for;
 use ptxkit_test_tools::kernels::{self, Module};
 use ptxkit_test_tools::protocol::{Event, Job, Status};
@@ -16,7 +16,7 @@ use crate::{Check, Rig, Verdict, models};
 const KERNEL_TIME_LIMIT: Duration = Duration::from_secs(20);
 
 /// The rig, and why the driver cannot load each module that it is too old for.
-fn start(job: &Job, device: Result<Device, Error>) -> Result<(Rig, HashMap<Module, String>)> {
+fn start(job: &Job, device: Result<Device>) -> Result<(Rig, HashMap<Module, String>)> {
     let mut texts = Vec::new();
     let mut too_new = HashMap::new();
     for module in kernels::all() {
@@ -48,7 +48,7 @@ fn run(check: &Check, rig: &Rig) -> (Status, String) {
 }
 
 /// Runs the job on the command line. `open` makes the device, from the simulator's seed.
-pub fn work(open: impl FnOnce(u64) -> Result<Device, Error>) {
+pub fn work(open: impl FnOnce(u64) -> Result<Device>) {
     let job = Job::parse();
     let (rig, too_new) = match start(&job, open(job.seed)) {
         Ok(started) => started,

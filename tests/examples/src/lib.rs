@@ -7,7 +7,8 @@
 
 #[cfg(target_arch = "nvptx64")]
 #[allow(missing_docs, unused, reason = "each example's host side has been left out")]
-mod kernels {
+#[allow(clippy::undocumented_unsafe_blocks, reason = "and so have its comments")]
+mod examples {
     include!(concat!(env!("OUT_DIR"), "/kernels.rs"));
 }
 
@@ -22,6 +23,6 @@ mod module;
 mod simulate;
 
 #[cfg(not(target_arch = "nvptx64"))]
-pub use module::{module, ptx};
+pub use module::{kernels, module, ptx};
 #[cfg(not(target_arch = "nvptx64"))]
 pub use simulate::simulate;

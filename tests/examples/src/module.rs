@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use ptxkit_build::{Arch, Builder};
-use ptxkit_host::{Device, Module};
+use ptxkit_host::{Device, Kernels, Module};
 
 /// Each doctest is a process of its own. The first of a run builds the module, and the others wait
 /// for it. rustdoc compiles them anew for each run, so a file that is older than they are is stale.
@@ -31,4 +31,10 @@ pub fn ptx() -> String {
 /// The module, on a simulator of its own.
 pub fn module() -> Module {
     Device::simulator(Default::default()).load(&ptx()).unwrap_or_else(|error| panic!("{error}"))
+}
+
+/// The module as `include_kernels!` would give it, with no machine code.
+pub fn kernels() -> Kernels {
+    // SAFETY: there are no builds.
+    unsafe { Kernels::new(vec![&*ptx().leak()].leak(), &[]) }
 }

@@ -52,6 +52,8 @@ pub mod parity;
 pub mod registers;
 #[cfg(feature = "core")]
 pub mod shuffle;
+#[cfg(feature = "core")]
+pub mod streams;
 pub mod support;
 #[cfg(feature = "core")]
 pub mod vote;

@@ -32,10 +32,11 @@ pub struct Suite {
     stems: &'static [&'static str],
 }
 
-const SUITES: [Suite; 3] = [
+const SUITES: [Suite; 4] = [
     Suite { name: "everyday", module: EVERYDAY, stems: &["kernel"] },
     Suite { name: "algorithms", module: ALGORITHMS, stems: &["sum", "scan", "sort", "topk"] },
     Suite { name: "gemm", module: GEMM, stems: &["gemm"] },
+    Suite { name: "host", module: ALGORITHMS, stems: &["host"] },
 ];
 
 impl Options {

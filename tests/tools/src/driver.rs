@@ -1,19 +1,7 @@
-//! Looks for a card, without being linked to CUDA.
+//! What the card and its driver can run.
 
-use std::ffi::{CStr, c_char};
-
-use anyhow::{Result, anyhow, bail, ensure};
-use libloading::Library;
-
-const LIBRARY: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
-const NO_DEVICE: i32 = 100;
-const STUB_LIBRARY: i32 = 34;
-const CAPABILITY_MAJOR: i32 = 75;
-const CAPABILITY_MINOR: i32 = 76;
-
-/// The NVIDIA driver.
-#[derive(Debug)]
-pub struct Driver(Library);
+use anyhow::{Result, anyhow};
+use ptxkit_host::{Error, driver};
 
 /// The first card.
 #[derive(Clone, Debug)]
@@ -63,66 +51,13 @@ pub fn too_old_for(ptx: &str, cuda: u32) -> Option<String> {
     ))
 }
 
-/// Calls a function of the driver, and gives its status.
-macro_rules! call {
-    ($driver:expr, $name:literal($($argument:expr => $ty:ty),*)) => {
-        // SAFETY: the types are those of the driver's API, and the pointers are to locals.
-        unsafe { $driver.0.get::<unsafe extern "C" fn($($ty),*) -> i32>($name.as_bytes())?($($argument),*) }
-    };
-}
-
-impl Driver {
-    /// Loads it.
-    pub fn find() -> Result<Self> {
-        // SAFETY: loading the driver has no effect until it is called.
-        let library = unsafe { Library::new(LIBRARY) };
-        library
-            .map(Self)
-            .map_err(|_| anyhow!("no NVIDIA driver is installed ({LIBRARY} cannot be loaded)"))
-    }
-
-    /// The newest CUDA release that it supports, such as `13.0`.
-    pub fn version(&self) -> Result<String> {
-        self.cuda().map(dotted)
-    }
-
-    fn cuda(&self) -> Result<u32> {
-        let mut version = 0;
-        call!(self, "cuDriverGetVersion"(&mut version => *mut i32));
-        Ok(version as u32)
-    }
-
-    /// The card that the checks would use.
-    pub fn card(&self) -> Result<Card> {
-        match call!(self, "cuInit"(0 => u32)) {
-            0 => {}
-            NO_DEVICE => {
-                bail!("the NVIDIA driver finds no card (see `nvidia-smi` and CUDA_VISIBLE_DEVICES)")
-            }
-            STUB_LIBRARY => bail!("{LIBRARY} is only the toolkit's stub, not the NVIDIA driver"),
-            status => bail!("the NVIDIA driver does not start (status {status}; see `nvidia-smi`)"),
-        }
-        let mut card = 0;
-        let mut name = [0_u8; 256];
-        let mut major = 0;
-        let mut minor = 0;
-        let statuses = [
-            call!(self, "cuDeviceGet"(&mut card => *mut i32, 0 => i32)),
-            call!(self, "cuDeviceGetName"(name.as_mut_ptr().cast() => *mut c_char, 255 => i32, card => i32)),
-            call!(self, "cuDeviceGetAttribute"(&mut major => *mut i32, CAPABILITY_MAJOR => i32, card => i32)),
-            call!(self, "cuDeviceGetAttribute"(&mut minor => *mut i32, CAPABILITY_MINOR => i32, card => i32)),
-        ];
-        ensure!(
-            statuses == [0; 4],
-            "the NVIDIA driver cannot describe its card (statuses {statuses:?})"
-        );
-        let name = CStr::from_bytes_until_nul(&name)?.to_string_lossy().into_owned();
-        Ok(Card { name, sm: (major * 10 + minor) as u32, cuda: self.cuda()? })
-    }
-}
-
 /// The first card, or why there is none.
 pub fn find_card() -> Result<Card> {
-    // The driver starts threads, so it must stay loaded.
-    std::mem::ManuallyDrop::new(Driver::find()?).card()
+    let found = driver::cards().and_then(|cards| Ok((cards, driver::version()?)));
+    let (mut cards, (major, minor)) = found.map_err(|error| match error {
+        Error::NoGpu(why) => anyhow!(why),
+        other => other.into(),
+    })?;
+    let driver::Card { name, sm, .. } = cards.swap_remove(0);
+    Ok(Card { name, sm, cuda: 1000 * major + 10 * minor })
 }

@@ -23,8 +23,8 @@ mod layout;
 use ptxkit::math::Bf16;
 use ptxkit_gemm_device::{Sizes, TileOrder, ampere, hopper};
 use ptxkit_host::{
-    Device, Error, L2Promotion, Launch, Module, PtxSource, Tensor, TensorLayout, TensorMut, View,
-    ViewMut,
+    Device, Error, L2Promotion, Launch, Module, PtxSource, Stream, Tensor, TensorLayout, TensorMut,
+    View, ViewMut,
 };
 
 use layout::CHUNK;
@@ -34,7 +34,7 @@ pub use layout::Layout;
 ///
 /// On sm_90 it uses tensor copies and `wgmma`, and elsewhere `cp.async` and `mma.sync`. The second
 /// kernel also takes the last N mod 8 columns on sm_90, so an N that is a multiple of 8 is faster.
-/// Loading is slow: keep one `Gemm` for many products.
+/// Each `Gemm` loads its kernels anew, so keep one `Gemm` for many products.
 ///
 /// ```
 /// # #[cfg(feature = "embed")] {
@@ -54,6 +54,7 @@ pub use layout::Layout;
 #[derive(Debug)]
 pub struct Gemm {
     module: Module,
+    stream: Stream,
     uses_wgmma: bool,
     multiprocessors: u32,
 }
@@ -62,8 +63,8 @@ impl Gemm {
     /// Loads the kernels that are built into this crate.
     #[cfg(feature = "embed")]
     pub fn new(device: &Device) -> Result<Self, Error> {
-        // SAFETY: the build script made this PTX from that crate.
-        unsafe { Self::from_ptx(device, ptxkit_host::include_ptx!("ptxkit-gemm-device")) }
+        // SAFETY: the build script made these from that crate.
+        unsafe { Self::from_ptx(device, &ptxkit_host::include_kernels!("ptxkit-gemm-device")) }
     }
 
     /// Loads kernels that were built some other way.
@@ -77,7 +78,14 @@ impl Gemm {
     ) -> Result<Self, Error> {
         let module = device.load(ptx)?;
         let uses_wgmma = module.kernel(hopper::gemm_sm90a().name()).is_ok();
-        Ok(Self { module, uses_wgmma, multiprocessors: device.multiprocessors() })
+        let multiprocessors = device.multiprocessors();
+        Ok(Self { module, stream: device.main_stream(), uses_wgmma, multiprocessors })
+    }
+
+    /// The same kernels and settings, with their products queued on `stream`, which may be a capture's.
+    #[must_use]
+    pub fn on(&self, stream: &Stream) -> Self {
+        Self { module: self.module.clone(), stream: stream.clone(), ..*self }
     }
 
     /// Uses the kernel for sm_80, even on a card that has a faster one.
@@ -93,7 +101,7 @@ impl Gemm {
         Self { multiprocessors: count.min(self.module.device().multiprocessors()), ..self }
     }
 
-    /// Queues C = A × Bᵀ on the device's stream. A is M × K, B is N × K and C is M × N, all
+    /// Queues C = A × Bᵀ on the device's main stream, or [another](Self::on). A is M × K, B is N × K and C is M × N, all
     /// row-major. `layout` is `[m, n, k]` for dense matrices, or a [`Layout`].
     ///
     /// Each item of C is within 2⁻⁸ |c| + K × 2⁻²² × Σ|a × b| of the exact sum c, unless something
@@ -154,7 +162,7 @@ impl Gemm {
         let launch = Launch::blocks(blocks).dynamic_shared(hopper::SHARED_BYTES);
         let arguments = (&a, &b, &mut c, order, k.div_ceil(hopper::DEPTH));
         // SAFETY: the layout was checked, and C is borrowed alone.
-        unsafe { self.module.launch(hopper::gemm_sm90a, launch, arguments) }
+        unsafe { self.stream.launch(&self.module, hopper::gemm_sm90a, launch, arguments) }
     }
 
     fn on_ampere(
@@ -172,7 +180,9 @@ impl Gemm {
         let order = tile_order([m, n], ampere::BLOCK_TILE)?;
         let launch = Launch::blocks(order.count()).dynamic_shared(ampere::SHARED_BYTES);
         // SAFETY: as in `on_hopper`.
-        unsafe { self.module.launch(ampere::gemm_sm80, launch, (a, b, c, order, sizes)) }
+        unsafe {
+            self.stream.launch(&self.module, ampere::gemm_sm80, launch, (a, b, c, order, sizes))
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod files;
 mod launches;
+mod new;
 
 use std::fs;
 use std::path::PathBuf;
@@ -46,9 +47,13 @@ impl Folder {
     /// Runs `ptxkit sim`, and checks its status. In `line`, `␣` is a space within a word.
     #[track_caller]
     fn sim(&self, line: &str, status: i32) -> Outcome {
+        self.run(&format!("sim {line}"), status)
+    }
+
+    #[track_caller]
+    fn run(&self, line: &str, status: i32) -> Outcome {
         let output = Command::new(env!("CARGO_BIN_EXE_ptxkit"))
             .current_dir(self.0.path())
-            .arg("sim")
             .args(line.split_whitespace().map(|word| word.replace('␣', " ")))
             .output()
             .unwrap();

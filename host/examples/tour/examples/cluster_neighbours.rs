@@ -1,6 +1,6 @@
 //! Runs the lesson in `kernels/src/cluster_neighbours.rs`.
 
-use ptxkit_host::{Device, Error, Launch, include_ptx};
+use ptxkit_host::{Device, Error, Launch, include_kernels};
 use ptxkit_tour_kernels::cluster_neighbours::{BLOCKS, TILE, ring_steps};
 
 const RING: usize = (BLOCKS * TILE) as usize;
@@ -11,7 +11,7 @@ fn main() -> Result<(), Error> {
         println!("Skipped: clusters need sm_90, and {} is sm_{}", device.name(), device.sm());
         return Ok(());
     }
-    let module = device.load(include_ptx!("ptxkit-tour-kernels"))?;
+    let module = device.load(&include_kernels!("ptxkit-tour-kernels"))?;
 
     let squares: Vec<i32> = (0..3 * RING as i32).map(|n| n * n).collect();
     let cells = device.upload(&squares)?;

@@ -1,12 +1,12 @@
 //! Runs the lesson in `kernels/src/discard_scratch.rs`.
 
 use ptxkit_host::sim::FindingKind;
-use ptxkit_host::{Device, Error, Launch, include_ptx};
+use ptxkit_host::{Device, Error, Launch, include_kernels};
 use ptxkit_tour_kernels::discard_scratch::{SIDE, TILE, transpose_tiles};
 
 fn main() -> Result<(), Error> {
     let device = Device::new()?;
-    let module = device.load(include_ptx!("ptxkit-tour-kernels"))?;
+    let module = device.load(&include_kernels!("ptxkit-tour-kernels"))?;
 
     let values: Vec<f32> = (0..2 * TILE).map(|n| n as f32).collect();
     let mut data = device.upload(&values)?;

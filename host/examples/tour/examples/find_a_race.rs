@@ -1,13 +1,13 @@
 //! Runs the lesson in `kernels/src/find_a_race.rs`.
 
 use ptxkit_host::sim::{FindingKind, Settings};
-use ptxkit_host::{Device, Error, Launch, include_ptx};
+use ptxkit_host::{Device, Error, Launch, include_kernels};
 use ptxkit_tour_kernels::find_a_race::{reverse, reverse_with_a_race};
 
 fn run(is_fixed: bool, settings: Settings) -> Result<Vec<u32>, Error> {
     // Unlike `Device::new`, this is the simulator even with the `gpu` feature.
     let device = Device::simulator(settings);
-    let module = device.load(include_ptx!("ptxkit-tour-kernels"))?;
+    let module = device.load(&include_kernels!("ptxkit-tour-kernels"))?;
     let mut values = device.upload(&Vec::from_iter(0..32))?;
     let kernel = if is_fixed { reverse } else { reverse_with_a_race };
     // SAFETY: there is one block, and a race cannot harm the simulator.

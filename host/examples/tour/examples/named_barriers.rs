@@ -1,11 +1,11 @@
 //! Runs the lesson in `kernels/src/named_barriers.rs`.
 
-use ptxkit_host::{Device, Error, Launch, include_ptx};
+use ptxkit_host::{Device, Error, Launch, include_kernels};
 use ptxkit_tour_kernels::named_barriers::reverse_tiles;
 
 fn main() -> Result<(), Error> {
     let device = Device::new()?;
-    let module = device.load(include_ptx!("ptxkit-tour-kernels"))?;
+    let module = device.load(&include_kernels!("ptxkit-tour-kernels"))?;
 
     let mut values: Vec<u32> = (0..1024).collect();
     let input = device.upload(&values)?;

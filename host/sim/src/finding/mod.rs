@@ -3,6 +3,7 @@
 mod render;
 
 use std::fmt;
+use std::panic::Location;
 
 use ptxkit_ptx::syntax::SourceLine;
 
@@ -123,6 +124,10 @@ kinds! {
     Trap "trap",
     /// A thread called `__assertfail`.
     Assertion "assertion",
+    /// Work on two streams conflicts, and no event orders it.
+    StreamRace "stream-race",
+    /// A dependent kernel touches memory, or ends, before it has waited for the kernel before it.
+    MissingWait "missing-wait",
 }
 
 impl fmt::Display for FindingKind {
@@ -149,7 +154,7 @@ pub struct Site {
     pub label: String,
     /// The thread, or the first of several. Absent where an undefined value came from.
     pub thread: Option<Thread>,
-    /// The instruction's line in the PTX, counted from 1.
+    /// The instruction's line in the PTX, counted from 1. It is 0 for a call on the host.
     pub ptx_line: u32,
     /// The instruction as written.
     pub ptx_text: String,
@@ -158,6 +163,12 @@ pub struct Site {
 }
 
 impl Site {
+    pub(crate) fn on_host(label: String, call: &Location<'_>) -> Self {
+        let (line, column) = (call.line(), call.column());
+        let frames = vec![Frame { file: call.file().to_owned(), line, column, is_library: false }];
+        Self { label, thread: None, ptx_line: 0, ptx_text: String::new(), frames }
+    }
+
     /// The innermost frame that is not library code.
     pub fn user_frame(&self) -> Option<&Frame> {
         self.frames.iter().find(|frame| !frame.is_library)

@@ -46,6 +46,9 @@ fn with_site<'a>(
         let origin = Origin::path(&frame.file).line(frame.line as usize);
         group = group.element(origin.char_column(frame.column.max(1) as usize));
     }
+    if site.ptx_line == 0 {
+        return group.element(Level::NOTE.no_name().message(&site.label));
+    }
     let snippet = Snippet::source(&site.ptx_text).path("PTX").line_start(site.ptx_line as usize);
     group.element(snippet.annotation(kind.span(0..site.ptx_text.len()).label(&site.label)))
 }
@@ -53,7 +56,7 @@ fn with_site<'a>(
 /// The instruction behind a source line, and the user's calls that led there.
 fn describe_context(site: &Site, shown: &Frame, source_is_shown: bool) -> Option<String> {
     let mut callers = site.frames.iter().filter(|frame| !frame.is_library).skip(1).peekable();
-    if !source_is_shown && callers.peek().is_none() {
+    if site.ptx_line == 0 || !source_is_shown && callers.peek().is_none() {
         return None;
     }
     let Site { ptx_text, ptx_line, .. } = site;

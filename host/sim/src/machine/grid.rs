@@ -12,8 +12,8 @@ use super::point::Point;
 use crate::decode::Program;
 use crate::memory::SharedLayout;
 use crate::poison::OriginId;
-use crate::race::{Fences, Flights, History, SiteId, Stamps, ThreadId, Topology};
-use crate::{Finding, Run, Settings, Site, Thread};
+use crate::race::{Fences, Flights, History, SiteId, Stamps, ThreadId, Topology, Trace, Witnesses};
+use crate::{Chain, Finding, Run, Settings, Site, Thread};
 
 /// How long a launch goes on after a finding that a later one might explain.
 const STEPS_AFTER_SUSPICION: u64 = 1 << 20;
@@ -34,7 +34,20 @@ pub struct Claims {
     pub stamps: Stamps,
 }
 
+/// This launch, beside those that may still be running.
+#[derive(Default)]
+pub struct Overlap {
+    pub own: Trace,
+    /// Empty unless the launch is dependent.
+    pub previous: Chain,
+    /// Each block's waits for those.
+    pub waits: FxHashMap<u32, Witnesses>,
+    /// Whether some thread waits for those before it lets the next launch start.
+    pub holds_next_back: bool,
+}
+
 pub struct Grid {
+    pub overlap: Overlap,
     program: Arc<Program>,
     pub shape: Geometry,
     pub shared: SharedLayout,
@@ -65,6 +78,7 @@ impl Grid {
     pub fn new(program: &Arc<Program>, settings: &Settings, launch: &LaunchShape) -> Self {
         let shape = Geometry::new(launch, settings);
         Self {
+            overlap: Overlap::default(),
             program: Arc::clone(program),
             topology: Topology::new(shape.cluster_blocks, !settings.allow_same_value_races),
             shape,

@@ -24,6 +24,7 @@ mod geometry;
 mod grid;
 mod mbarrier;
 mod meeting;
+mod overlap;
 mod point;
 mod registers;
 mod scheduler;

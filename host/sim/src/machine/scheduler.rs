@@ -11,11 +11,11 @@ use super::cluster::Cluster;
 use super::device::Device;
 use super::executor::Executor;
 use super::flow::{Checked, Pause};
-use super::grid::Grid;
+use super::grid::{Grid, Overlap};
 use super::point::Point;
 use super::stall::{self, Stall, Watchdog};
 use crate::decode::Program;
-use crate::{Error, Finding, FindingKind, Run, Settings, limits};
+use crate::{Chain, Error, Finding, FindingKind, Run, Settings, limits};
 
 const TURN_STEPS: u64 = 2048;
 const EAGER_BLOCKS: u32 = 4;
@@ -27,11 +27,16 @@ pub fn run(
     device: &mut Device,
     settings: &Settings,
     launch: &LaunchShape,
+    chain: &mut Chain,
 ) -> Result<Run, Error> {
     check_size(program, launch).map_err(Error::Launch)?;
     let mut grid = Grid::new(program, settings, launch);
     fit_residents(&mut grid).map_err(Error::Launch)?;
     device.launches += 1;
+    let previous = std::mem::take(chain);
+    if launch.dependent && settings.checks {
+        grid.overlap.previous = previous;
+    }
     let mut scheduler = Scheduler {
         program,
         device,
@@ -44,10 +49,30 @@ pub fn run(
     };
     let last = scheduler.run().err().map(|finding| *finding);
     scheduler.device.steps += scheduler.grid.run.steps;
-    match explain(scheduler.grid.suspicions, last) {
-        findings if findings.is_empty() => Ok(scheduler.grid.run),
-        findings => Err(Error::Findings(findings)),
+    let Grid { suspicions, overlap, run, .. } = scheduler.grid;
+    let findings = explain(suspicions, last);
+    if !findings.is_empty() {
+        return Err(Error::Findings(findings));
     }
+    let Overlap { own, previous, waits, holds_next_back } = overlap;
+    if !previous.traces.is_empty() && waits.is_empty() {
+        return Err(Error::Findings(vec![never_waited(program)]));
+    }
+    if !holds_next_back {
+        *chain = previous;
+    }
+    chain.push(own);
+    Ok(run)
+}
+
+fn never_waited(program: &Program) -> Finding {
+    let name = &program.image.unit.functions[program.kernel].name;
+    let message =
+        format!("`{name}` has a dependent launch, but never waits for the kernel before it");
+    Finding::new(FindingKind::MissingWait, message).help(
+        "call `wait_for_previous_kernel`, or launch it without `dependent`: work that waits for this \
+         kernel expects the one before it to have ended too",
+    )
 }
 
 fn check_size(program: &Program, launch: &LaunchShape) -> Result<(), String> {

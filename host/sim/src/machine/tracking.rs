@@ -50,7 +50,12 @@ impl Executor<'_> {
         let key = match batch.home {
             _ if !self.grid.checks => return Ok(()),
             Home::ReadOnly { .. } | Home::Local => return Ok(()),
-            Home::Global { slot } => HistoryKey::Global { slot },
+            Home::Global { slot } => {
+                let bytes = semantics.footprint().bytes as usize;
+                let ranges = batch.each().map(|(lane, start)| (lane, start..start + bytes));
+                self.touch(slot, semantics.kind().usage(), batch.lanes, ranges)?;
+                HistoryKey::Global { slot }
+            }
             Home::Shared { rank, variable } => {
                 if rank != self.warp.rank && semantics.ordering.is_none() {
                     let epoch = self.epoch(batch.lanes);

@@ -117,6 +117,9 @@ impl Executor<'_> {
     ) -> Checked {
         let Some(key) = self.key_of(home) else { return Ok(()) };
         let lane = transfer.lane;
+        if let Home::Global { slot } = home {
+            self.touch(slot, kind.usage(), 1 << lane, ranges.clone().map(|range| (lane, range)))?;
+        }
         let is_shared = matches!(home, Home::Shared { .. });
         let site = self.grid.site_id(self.point);
         let thread = self.warp.id.thread(lane);

@@ -42,6 +42,10 @@ pub struct Warp {
     pub has_polled: bool,
     /// The grid's count of changes when it last jumped back.
     pub changes_seen: u64,
+    /// The lanes that know the previous launch to be over.
+    pub has_waited: Mask,
+    /// The lanes that have let the next launch start.
+    pub has_released_next: Mask,
 }
 
 impl Warp {
@@ -63,6 +67,8 @@ impl Warp {
             waits: Waits::default(),
             has_polled: false,
             changes_seen: 0,
+            has_waited: 0,
+            has_released_next: 0,
         };
         warp.make_room(frame);
         warp

@@ -40,7 +40,7 @@ impl Witnesses {
         }
     }
 
-    fn are_known(&self, observer: &Observer) -> bool {
+    pub fn are_known(&self, observer: &Observer) -> bool {
         let epochs = self.epochs.borrow();
         let thread = observer.thread;
         let is_own = |it: &Epoch| it.warp == thread.warp() && it.lanes >> thread.lane() & 1 != 0;

@@ -24,6 +24,7 @@ mod history;
 mod order;
 mod paged;
 mod proxy;
+mod trace;
 
 pub use clock::{Clock, Epoch};
 pub use completion::{Completion, Queue, Witnesses};
@@ -31,6 +32,7 @@ pub use flight::{Flight, Flights};
 pub use history::History;
 pub use order::{Ordering, Released, WarpOrder};
 pub use proxy::{Fenced, Fences, Proxy, Stamp, Stamps};
+pub use trace::{Touch, Trace};
 
 use crate::lanes::Mask;
 

@@ -17,6 +17,12 @@ impl<T: Clone + Default> Paged<T> {
         self.0.get(index / PAGE)?.as_ref().map(|page| &page[index % PAGE])
     }
 
+    /// The items of the parts in use, with their indices.
+    pub fn iter(&self) -> impl Iterator<Item = (usize, &T)> {
+        let pages = self.0.iter().enumerate();
+        pages.flat_map(|(page, items)| (page * PAGE..).zip(items.iter().flatten()))
+    }
+
     #[inline]
     pub fn get_mut(&mut self, index: usize) -> &mut T {
         if index / PAGE >= self.0.len() {

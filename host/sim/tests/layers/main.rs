@@ -20,6 +20,7 @@ const ORDER: &[&str] = &[
     "error",
     "poison",
     "race",
+    "chain",
     "memory",
     "module",
     "decode",

@@ -25,6 +25,7 @@ mod memory;
 mod numbers;
 mod registers;
 mod shuffle;
+mod streams;
 mod vote;
 
 use crate::Check;
@@ -42,6 +43,7 @@ pub fn all() -> Vec<Check> {
         fence::CHECKS,
         discard::CHECKS,
         cluster::CHECKS,
+        &streams::all(),
         &atomics::all(),
         &collectives::all(),
         &numbers::all(),

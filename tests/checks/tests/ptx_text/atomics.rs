@@ -11,7 +11,7 @@ fn every_update_has_the_ordering_scope_space_and_operation_asked_for() {
     assert_eq!(names.len(), 128);
     for name in names {
         let parts: Vec<&str> = name.rsplit('_').collect();
-        let operation = parts[2].to_lowercase();
+        let operation = parts[2].to_lowercase().replace("sum", "add");
         let space = match parts[0] {
             "InGlobal" => "global",
             "InShared" => "shared",

@@ -6,3 +6,4 @@ pub mod cluster_neighbours;
 pub mod discard_scratch;
 pub mod find_a_race;
 pub mod named_barriers;
+pub mod three_streams;

@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use ptxkit_ptx::syntax::{Operand, Scalar};
 
+use self::timing::Dependence;
 use super::atomics::narrow;
 use super::collectives::{self, Form};
 use super::{Family, Operation};
@@ -30,9 +31,10 @@ pub const OPCODES: Family = &[
     ("elect", |decoder| collectives::emit(decoder, Form::Elect, Scalar::B32, &[])),
     ("nanosleep.u32", timing::decode_sleep),
     ("pmevent", timing::decode_event),
-    // Launches never overlap here, so there is nothing to wait for or to start early.
-    ("griddepcontrol.wait", timing::decode_nothing),
-    ("griddepcontrol.launch_dependents", timing::decode_nothing),
+    ("griddepcontrol.wait", |decoder| timing::decode_dependence(decoder, Dependence::Wait)),
+    ("griddepcontrol.launch_dependents", |decoder| {
+        timing::decode_dependence(decoder, Dependence::Release)
+    }),
     ("setmaxnreg", setmaxnreg::decode),
 ];
 

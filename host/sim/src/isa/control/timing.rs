@@ -3,11 +3,29 @@
 use ptxkit_ptx::syntax::Scalar;
 
 use crate::decode::{Decoded, Decoder};
-use crate::isa::Nothing;
+use crate::isa::{Nothing, Operation};
+use crate::lanes::Mask;
+use crate::machine::{Executor, Flow, Step};
 
-pub fn decode_nothing(decoder: &mut Decoder) -> Decoded {
+/// `griddepcontrol`
+pub enum Dependence {
+    Wait,
+    Release,
+}
+
+impl Operation for Dependence {
+    fn execute(&self, executor: &mut Executor, lanes: Mask) -> Step {
+        match self {
+            Self::Wait => executor.wait_for_previous(lanes),
+            Self::Release => executor.warp.has_released_next |= lanes,
+        }
+        Ok(Flow::Next)
+    }
+}
+
+pub fn decode_dependence(decoder: &mut Decoder, dependence: Dependence) -> Decoded {
     decoder.operands::<0>()?;
-    decoder.emit_pure(Nothing)
+    decoder.emit(dependence)
 }
 
 pub fn decode_sleep(decoder: &mut Decoder) -> Decoded {

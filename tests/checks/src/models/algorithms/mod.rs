@@ -4,6 +4,7 @@ mod huge;
 mod refusals;
 mod scan;
 mod sort;
+mod streams;
 mod sum;
 mod top_k;
 
@@ -16,8 +17,16 @@ use ptxkit_host::{Buffer, Device, ViewMut};
 use crate::{Check, Rig};
 
 pub fn all() -> Vec<Check> {
-    [sum::CHECKS, scan::CHECKS, sort::CHECKS, top_k::CHECKS, refusals::CHECKS, huge::CHECKS]
-        .concat()
+    [
+        sum::CHECKS,
+        scan::CHECKS,
+        sort::CHECKS,
+        top_k::CHECKS,
+        streams::CHECKS,
+        refusals::CHECKS,
+        huge::CHECKS,
+    ]
+    .concat()
 }
 
 fn load_on(rig: &Rig, device: &Device) -> Result<Algorithms> {

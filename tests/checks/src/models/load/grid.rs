@@ -49,8 +49,9 @@ fn dependent_launch(rig: &Rig) -> Result<Verdict> {
             rig.device.synchronize()
         })?;
     let right = Form { name: "wait, read", kernel: link::<RIGHT>() };
+    let finding = rig.has("90").then_some(ptxkit_host::sim::FindingKind::MissingWait);
     let form = Form { name: "control: read, wait", kernel: link::<HASTY>() };
-    Ok(match judge.verdict(&[right], Control { form, finding: None })? {
+    Ok(match judge.verdict(&[right], Control { form, finding })? {
         // Here it is the twin that shows the claim: with no wait at all, it is never wrong.
         Verdict::Inconclusive(table) if rig.device.is_gpu() && !rig.has("90") => {
             Verdict::Passed(format!("no kernel of this build starts early, so {table}"))

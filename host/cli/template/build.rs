@@ -1,0 +1,3 @@
+fn main() {
+    ptxkit_build::Builder::new("project-name-kernels").embed();
+}

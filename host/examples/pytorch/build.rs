@@ -1,0 +1,5 @@
+//! Compiles the kernels.
+
+fn main() {
+    ptxkit_build::Builder::new("ptxkit-everyday").embed();
+}

@@ -1,0 +1,264 @@
+//! Which queued work uses which addresses, and what is known to come before what.
+//!
+//! Streams are numbered, and each counts its own pieces of work. A clock says, for every stream, how
+//! many of them are over before some point.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::panic::Location;
+
+use ptxkit_ptx::Usage;
+use smallvec::{SmallVec, smallvec};
+
+#[derive(Clone, Debug, Default)]
+pub struct Clock(SmallVec<[u64; 4]>);
+
+impl Clock {
+    fn get(&self, stream: usize) -> u64 {
+        self.0.get(stream).copied().unwrap_or(0)
+    }
+
+    fn join(&mut self, other: &Self) {
+        self.0.resize(self.0.len().max(other.0.len()), 0);
+        self.0.iter_mut().zip(&other.0).for_each(|(ours, &theirs)| *ours = theirs.max(*ours));
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Access {
+    pub addresses: Range<u64>,
+    pub usage: Usage,
+}
+
+impl Access {
+    pub fn new(address: u64, bytes: usize, usage: Usage) -> Self {
+        Self { addresses: address..address.saturating_add(bytes as u64), usage }
+    }
+}
+
+/// The call that queued some work.
+#[derive(Clone, Copy, Debug)]
+pub struct Call {
+    /// Such as "a copy".
+    pub what: &'static str,
+    pub location: &'static Location<'static>,
+}
+
+impl Call {
+    #[track_caller]
+    pub fn here(what: &'static str) -> Self {
+        Self { what, location: Location::caller() }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Use {
+    pub stream: usize,
+    time: u64,
+    pub usage: Usage,
+    pub call: Call,
+}
+
+/// Addresses with one history: the last write, and each stream's last use of every other kind since.
+#[derive(Clone)]
+struct Segment {
+    end: u64,
+    uses: SmallVec<[Use; 2]>,
+}
+
+impl Segment {
+    fn add(&mut self, new: Use) {
+        let is_superseded = |old: &Use| {
+            new.usage == Usage::Write || (old.stream, old.usage) == (new.stream, new.usage)
+        };
+        match self.uses.as_mut_slice() {
+            [only] if is_superseded(only) => *only = new,
+            _ => {
+                self.uses.retain(|old| !is_superseded(old));
+                self.uses.push(new);
+            }
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Order {
+    clocks: Vec<Clock>,
+    /// What the host has seen end.
+    finished: Clock,
+    /// By their first addresses. No two overlap.
+    history: BTreeMap<u64, Segment>,
+}
+
+impl Order {
+    pub fn add_stream(&mut self) {
+        self.clocks.push(Clock(smallvec![0; self.clocks.len() + 1]));
+    }
+
+    /// All that the stream's next work comes after.
+    pub fn clock(&self, stream: usize) -> &Clock {
+        &self.clocks[stream]
+    }
+
+    /// All work so far.
+    pub fn everything(&self) -> Clock {
+        Clock(self.clocks.iter().enumerate().map(|(stream, clock)| clock.get(stream)).collect())
+    }
+
+    /// The stream's later work comes after this.
+    pub fn follow(&mut self, stream: usize, clock: &Clock) {
+        self.clocks[stream].join(clock);
+    }
+
+    /// Takes back what the stream was to follow, when no work has come of it.
+    pub fn rewind(&mut self, stream: usize, clock: Clock) {
+        self.clocks[stream] = clock;
+    }
+
+    /// The host has seen this end.
+    pub fn finish(&mut self, clock: &Clock) {
+        self.finished.join(clock);
+        if (0..self.clocks.len()).all(|stream| self.is_idle(stream)) {
+            self.history.clear();
+        }
+    }
+
+    pub fn is_idle(&self, stream: usize) -> bool {
+        self.finished.get(stream) >= self.clocks[stream].get(stream)
+    }
+
+    /// Each use of the addresses, with one address that it has among them.
+    pub fn uses(&self, addresses: &Range<u64>) -> impl Iterator<Item = (u64, &Use)> {
+        let &Range { start, end } = addresses;
+        let segments = self.history.range(..end).rev();
+        segments
+            .take_while(move |(_, segment)| start < end && start < segment.end)
+            .flat_map(move |(&first, it)| it.uses.iter().map(move |old| (first.max(start), old)))
+    }
+
+    /// A use that conflicts with the access, and may not be over when the stream, or else the host,
+    /// gets to it.
+    pub fn rival(&self, stream: Option<usize>, access: &Access) -> Option<(u64, Use)> {
+        let is_over = |old: &Use| {
+            old.time <= self.finished.get(old.stream)
+                || stream.is_some_and(|stream| old.time <= self.clocks[stream].get(old.stream))
+        };
+        let mut uses = self.uses(&access.addresses);
+        let found = uses.find(|(_, old)| old.usage.conflicts_with(access.usage) && !is_over(old));
+        found.map(|(address, &old)| (address, old))
+    }
+
+    /// Starts the stream's next piece of work.
+    pub fn advance(&mut self, stream: usize) {
+        self.clocks[stream].0[stream] += 1;
+    }
+
+    /// Notes an access of the stream's latest work, which has no rival.
+    pub fn note(&mut self, stream: usize, access: &Access, call: Call) {
+        let Access { addresses: Range { start, end }, usage } = *access;
+        let new = Use { stream, time: self.clocks[stream].get(stream), usage, call };
+        match self.history.get_mut(&start) {
+            _ if start == end => return,
+            Some(segment) if segment.end == end => return segment.add(new),
+            _ if usage == Usage::Write => self.forget(start..end),
+            _ => [start, end].into_iter().for_each(|address| self.split_at(address)),
+        }
+        let mut gaps = Vec::new();
+        let mut reached = start;
+        for (&first, segment) in self.history.range_mut(start..end) {
+            gaps.push(reached..first);
+            segment.add(new);
+            reached = segment.end;
+        }
+        for gap in
+            gaps.into_iter().chain(std::iter::once(reached..end)).filter(|gap| !gap.is_empty())
+        {
+            self.history.insert(gap.start, Segment { end: gap.end, uses: smallvec![new] });
+        }
+    }
+
+    pub fn forget(&mut self, addresses: Range<u64>) {
+        self.split_at(addresses.start);
+        self.split_at(addresses.end);
+        self.history.extract_if(addresses, |_, _| true).for_each(drop);
+    }
+
+    fn split_at(&mut self, address: u64) {
+        if let Some((_, segment)) = self.history.range_mut(..address).next_back()
+            && segment.end > address
+        {
+            let tail = segment.clone();
+            segment.end = address;
+            self.history.insert(address, tail);
+        }
+    }
+
+    /// What all the work so far does, as if it were one piece.
+    pub fn summary(&self) -> Vec<Access> {
+        let of_segment = |(&start, segment): (&u64, &Segment)| {
+            let first = segment.uses[0].usage;
+            let is_uniform = segment.uses.iter().all(|it| it.usage == first);
+            let only_reads = segment.uses.iter().all(|it| it.usage <= Usage::AtomicRead);
+            let mixed = if only_reads { Usage::Read } else { Usage::Write };
+            Access { addresses: start..segment.end, usage: if is_uniform { first } else { mixed } }
+        };
+        self.history.iter().map(of_segment).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    /// The model keeps every access, and for each stream the set of those that it comes after.
+    #[test]
+    fn a_rival_is_found_exactly_when_a_list_of_all_accesses_has_one() {
+        let mut random = fastrand::Rng::with_seed(14);
+        let mut rivals = 0;
+        for _ in 0..300 {
+            let mut order = Order::default();
+            (0..3).for_each(|_| order.add_stream());
+            let mut all: Vec<Access> = Vec::new();
+            let mut known = [(); 4].map(|()| BTreeSet::new());
+            for _ in 0..40 {
+                let [stream, other] = [(); 2].map(|()| random.usize(..3));
+                let clock = order.clock(other).clone();
+                let theirs = known[other].clone();
+                match random.u8(..8) {
+                    0 => {
+                        order.finish(&clock);
+                        known[3].extend(theirs);
+                    }
+                    1 | 2 => {
+                        order.follow(stream, &clock);
+                        known[stream].extend(theirs);
+                    }
+                    _ => {
+                        let usage = Usage::ALL[random.usize(..4)];
+                        let new = Access::new(random.u64(..24), random.usize(..10), usage);
+                        let is_rival = |(index, old): (usize, &Access)| {
+                            old.addresses.clone().any(|at| new.addresses.contains(&at))
+                                && old.usage.conflicts_with(usage)
+                                && !known[stream].contains(&index)
+                                && !known[3].contains(&index)
+                        };
+                        let expected = all.iter().enumerate().any(is_rival);
+                        assert_eq!(order.rival(Some(stream), &new).is_some(), expected);
+                        rivals += usize::from(expected);
+                        if !expected {
+                            order.advance(stream);
+                            order.note(stream, &new, Call::here("work"));
+                            // What the host has seen end comes before all later work.
+                            let finished = known[3].clone();
+                            known[stream].extend(finished.into_iter().chain([all.len()]));
+                            all.push(new);
+                        }
+                    }
+                }
+            }
+        }
+        assert!(rivals > 500, "{rivals}");
+    }
+}
