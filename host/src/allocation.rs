@@ -19,10 +19,11 @@ enum Source {
 }
 
 pub struct Allocation {
+    // A foreign owner is dropped first, while the device still has its context.
+    source: Source,
     pub device: Device,
     /// Never empty.
     pub addresses: Range<u64>,
-    source: Source,
 }
 
 impl Allocation {

@@ -33,6 +33,7 @@ impl<'a> Encoder<'a> {
         }
     }
 
+    #[inline]
     pub(crate) fn value<T: Plain>(&mut self, value: T) -> Result<(), Error> {
         self.parameters.push(value);
         Ok(())
@@ -58,6 +59,7 @@ impl<'a> Encoder<'a> {
         Ok(view.into())
     }
 
+    #[inline]
     fn address<T: Plain>(&mut self, items: RawSlice<T>, usage: Usage) -> Result<(), Error> {
         self.accesses.push(Access::new(
             items.address,
@@ -67,6 +69,7 @@ impl<'a> Encoder<'a> {
         self.value(items.address)
     }
 
+    #[inline]
     pub(crate) fn slice<T: Plain>(
         &mut self,
         items: RawSlice<T>,

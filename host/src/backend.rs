@@ -122,6 +122,9 @@ pub trait Backend: Send + Sync {
         None
     }
 
+    /// Tells the simulator that the host has seen all of a stream's work end, but for the latest pieces.
+    fn forget_finished(&self, _stream: Handle, _unfinished: u64) {}
+
     /// What the stream's latest kernel has in fact touched, if that is known.
     fn touched(&self, _stream: Handle) -> Vec<(Range<u64>, Usage)> {
         Vec::new()

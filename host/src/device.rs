@@ -103,7 +103,8 @@ impl Device {
     /// `stream` must be null, or a stream of the calling thread's current context. The context and
     /// the stream must not be destroyed until this device, its clones and all that was made from it
     /// have been dropped. If `stream` is `CU_STREAM_PER_THREAD`, only the calling thread may
-    /// use them, since that handle means a different stream on each thread.
+    /// use them, since that handle means a different stream on each thread. If another library
+    /// captures the stream, [`borrow_stream`](Self::borrow_stream) says what holds.
     pub unsafe fn from_current_context(stream: *mut c_void) -> Result<Self, Error> {
         // SAFETY: the caller's promise.
         unsafe { Self::lent(None, Handle(stream.expose_provenance()), None) }
@@ -199,7 +200,8 @@ impl Device {
     /// Another library's `CUstream` as a stream of this device. Null is the context's default stream.
     ///
     /// The other library may be capturing it, as under `torch.cuda.graph`. For that time the host cannot
-    /// wait for the device, and a buffer or a module that is dropped is leaked.
+    /// wait for the device, and a buffer or a module that is dropped is leaked. Do not drop the stream
+    /// then, unless the host has waited for all that it really ran: the device could never wait again.
     ///
     /// # Errors
     /// [`Error::Stream`] on the simulator, or if the stream belongs to another context.
@@ -207,7 +209,8 @@ impl Device {
     /// # Safety
     /// `stream` must be null or a stream, which is not destroyed until the result and its clones have been
     /// dropped. If it is `CU_STREAM_PER_THREAD`, only the calling thread may use the device for that time.
-    /// Whoever captures it must keep what the graph uses alive, and order its replays with other work.
+    /// Whoever captures it must keep what the graph uses alive, and order its replays with other work and with
+    /// the host.
     pub unsafe fn borrow_stream(&self, stream: *mut c_void) -> Result<Stream, Error> {
         // SAFETY: the caller's promise.
         unsafe { self.lent_stream(Handle(stream.expose_provenance()), None) }

@@ -255,6 +255,7 @@ impl Module {
         Ok(&self.kernels()[self.index_of(name)?])
     }
 
+    #[inline]
     pub(crate) fn index_of(&self, name: &str) -> Result<usize, Error> {
         const SHOWN: usize = 12;
         self.0.indices.get(name).copied().ok_or_else(|| {

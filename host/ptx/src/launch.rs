@@ -79,7 +79,8 @@ impl Signature {
                     parameter.type_name
                 ));
             }
-            end = end.next_multiple_of(parameter.align as u64) + wanted as u64;
+            // An alignment is a power of two, and a division here would slow every launch.
+            end += (end.wrapping_neg() & (parameter.align as u64 - 1)) + wanted as u64;
         }
         if end > limits::PARAMETER_BYTES {
             return Err(format!(

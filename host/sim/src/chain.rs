@@ -11,7 +11,7 @@ use crate::race::Trace;
 const LONGEST: usize = 16;
 
 /// What a dependent launch may overlap: the launch before it in its stream, and those that this
-/// launch may itself overlap. Keep one for each stream, and start a new one when the stream is idle.
+/// launch may itself overlap. Keep one for each stream.
 ///
 /// ```
 /// use ptxkit_sim::{Chain, FindingKind, LaunchShape, Simulator};
@@ -35,10 +35,13 @@ pub struct Chain {
 
 impl Chain {
     pub(crate) fn push(&mut self, trace: Trace) {
-        if self.traces.len() == LONGEST {
-            self.traces.remove(0);
-        }
         self.traces.push(trace);
+        self.keep_latest(LONGEST);
+    }
+
+    /// Forgets all but this many launches, since the others are known to have ended.
+    pub fn keep_latest(&mut self, count: usize) {
+        self.traces.drain(..self.traces.len().saturating_sub(count));
     }
 
     /// The addresses in global memory that the latest launch has touched. With checks off there are

@@ -26,7 +26,7 @@ impl Device {
     /// Works in the context of a stream of `cudarc`, with that as the main stream. It keeps both alive.
     ///
     /// A launch on such a stream takes cudarc's slices and views as arguments, and keeps up the events by
-    /// which cudarc orders their use. [`Device::borrow_stream`] says what holds while cudarc captures it.
+    /// which cudarc orders their use.
     ///
     /// ```no_run
     /// use ptxkit::prelude::*;
@@ -40,15 +40,20 @@ impl Device {
     /// let input = stream.clone_htod(&[1.0_f32, 2.0])?;
     /// let mut output = stream.alloc_zeros::<f32>(2)?;
     ///
-    /// let module = Device::from_cudarc(&stream)?.load(ptx)?;
+    /// // SAFETY: nothing captures the stream.
+    /// let module = unsafe { Device::from_cudarc(&stream)? }.load(ptx)?;
     /// // SAFETY: cudarc frees the slices only after the kernel.
     /// unsafe { module.launch(double, Launch::threads(2), (&input, &mut output))? };
     /// assert_eq!(stream.clone_dtoh(&output)?, [2.0, 4.0]);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
-    pub fn from_cudarc(stream: &Arc<CudaStream>) -> Result<Self, Error> {
+    ///
+    /// # Safety
+    /// cudarc can capture the stream in a graph of its own, whose replays ptxkit does not see. Whoever does
+    /// that must keep what the graph uses alive, and order its replays with other work and with the host.
+    pub unsafe fn from_cudarc(stream: &Arc<CudaStream>) -> Result<Self, Error> {
         let context = Handle(stream.context().cu_ctx().expose_provenance());
-        // SAFETY: the device shares the stream, which keeps its context alive.
+        // SAFETY: the device shares the stream, which keeps its context alive. The rest is the caller's promise.
         unsafe { Self::lent(Some(context), handle(stream)?, Some(stream.clone())) }
     }
 }
@@ -58,8 +63,11 @@ impl Stream {
     ///
     /// # Errors
     /// [`Error::Stream`] on the simulator, or if the stream belongs to another context.
-    pub fn from_cudarc(device: &Device, stream: &Arc<CudaStream>) -> Result<Self, Error> {
-        // SAFETY: the result shares the stream.
+    ///
+    /// # Safety
+    /// As for `Device::from_cudarc`.
+    pub unsafe fn from_cudarc(device: &Device, stream: &Arc<CudaStream>) -> Result<Self, Error> {
+        // SAFETY: the result shares the stream. The rest is the caller's promise.
         unsafe { device.lent_stream(handle(stream)?, Some(stream.clone())) }
     }
 }

@@ -169,8 +169,7 @@ impl Backend for Simulated {
         self.lock().chains.remove(&stream);
     }
 
-    fn synchronize_stream(&self, stream: Handle) -> Result<(), Error> {
-        self.lock().chains.remove(&stream);
+    fn synchronize_stream(&self, _: Handle) -> Result<(), Error> {
         Ok(())
     }
 
@@ -244,6 +243,12 @@ impl Backend for Simulated {
             .settings()
             .checks
             .then(|| Error::Findings(vec![simulator.stream_race(address, calls)]))
+    }
+
+    fn forget_finished(&self, stream: Handle, unfinished: u64) {
+        if let Some(chain) = self.lock().chains.get_mut(&stream) {
+            chain.keep_latest(unfinished as usize);
+        }
     }
 
     fn touched(&self, stream: Handle) -> Vec<(Range<u64>, Usage)> {

@@ -35,6 +35,7 @@ pub(crate) struct Lease {
     handle: Handle,
     /// What the graph must keep alive, if this is a stream of a capture.
     kept: Option<Arc<Kept>>,
+    #[cfg_attr(not(feature = "cudarc"), expect(dead_code, reason = "it is only kept alive"))]
     pub owner: Option<Owner>,
 }
 
@@ -240,12 +241,13 @@ impl Stream {
     ///
     /// Neither this call nor dropping the buffer waits. The memory goes back to the device's pool when
     /// the work that was given the buffer is over, and the pool keeps it for later calls. Inside
-    /// [`Device::capture`] the memory is allocated once, and lives as long as the graph.
+    /// [`Device::capture`] the memory is allocated once, and lives as long as the graph. While another
+    /// library captures the stream, this is [`Device::alloc`].
     #[doc(alias = "cudaMallocAsync")]
     #[track_caller]
     pub fn alloc<T: Plain>(&self, len: usize) -> Result<Buffer<T>, Error> {
         let Lease { queue, number, kept, .. } = &*self.lease;
-        if kept.is_some() || !self.device.backend().has_pool() {
+        if kept.is_some() || !queue.can_use_pool(*number)? {
             return self.device.alloc(len);
         }
         let call = Call::here("an allocation");

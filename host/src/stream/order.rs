@@ -66,7 +66,30 @@ struct Segment {
     uses: SmallVec<[Use; 2]>,
 }
 
+impl Use {
+    fn key(&self) -> (usize, Usage, u64) {
+        (self.stream, self.usage, self.time)
+    }
+}
+
 impl Segment {
+    /// Takes in the segment that follows it.
+    fn absorb(&mut self, next: &Self) {
+        self.end = next.end;
+        for &theirs in &next.uses {
+            match self
+                .uses
+                .iter_mut()
+                .find(|it| (it.stream, it.usage) == (theirs.stream, theirs.usage))
+            {
+                Some(ours) if ours.time < theirs.time => *ours = theirs,
+                Some(_) => {}
+                None => self.uses.push(theirs),
+            }
+        }
+    }
+
+    #[inline]
     fn add(&mut self, new: Use) {
         let is_superseded = |old: &Use| {
             new.usage == Usage::Write || (old.stream, old.usage) == (new.stream, new.usage)
@@ -88,9 +111,18 @@ pub struct Order {
     finished: Clock,
     /// By their first addresses. No two overlap.
     history: BTreeMap<u64, Segment>,
+    /// Whether it may merge histories that differ. That can invent a rival, but never hides one.
+    is_coarse: bool,
 }
 
+/// A coarse order merges the segments under an access if there are more than this.
+const MOST_SEGMENTS: usize = 16;
+
 impl Order {
+    pub fn coarse() -> Self {
+        Self { is_coarse: true, ..Self::default() }
+    }
+
     pub fn add_stream(&mut self) {
         self.clocks.push(Clock(smallvec![0; self.clocks.len() + 1]));
     }
@@ -124,7 +156,12 @@ impl Order {
     }
 
     pub fn is_idle(&self, stream: usize) -> bool {
-        self.finished.get(stream) >= self.clocks[stream].get(stream)
+        self.unfinished(stream) == 0
+    }
+
+    /// How many of the stream's pieces of work the host has not seen end.
+    pub fn unfinished(&self, stream: usize) -> u64 {
+        self.clocks[stream].get(stream) - self.finished.get(stream)
     }
 
     /// Each use of the addresses, with one address that it has among them.
@@ -138,14 +175,22 @@ impl Order {
 
     /// A use that conflicts with the access, and may not be over when the stream, or else the host,
     /// gets to it.
+    #[inline]
     pub fn rival(&self, stream: Option<usize>, access: &Access) -> Option<(u64, Use)> {
         let is_over = |old: &Use| {
             old.time <= self.finished.get(old.stream)
                 || stream.is_some_and(|stream| old.time <= self.clocks[stream].get(old.stream))
         };
-        let mut uses = self.uses(&access.addresses);
-        let found = uses.find(|(_, old)| old.usage.conflicts_with(access.usage) && !is_over(old));
-        found.map(|(address, &old)| (address, old))
+        let is_rival = |old: &Use| old.usage.conflicts_with(access.usage) && !is_over(old);
+        let Range { start, end } = access.addresses;
+        // Most work uses just what some earlier work did.
+        match self.history.get(&start).filter(|segment| segment.end == end) {
+            Some(segment) => segment.uses.iter().find(|old| is_rival(old)).map(|&old| (start, old)),
+            None => self
+                .uses(&access.addresses)
+                .find(|(_, old)| is_rival(old))
+                .map(|(at, &old)| (at, old)),
+        }
     }
 
     /// Starts the stream's next piece of work.
@@ -154,33 +199,51 @@ impl Order {
     }
 
     /// Notes an access of the stream's latest work, which has no rival.
+    #[inline]
     pub fn note(&mut self, stream: usize, access: &Access, call: Call) {
         let Access { addresses: Range { start, end }, usage } = *access;
         let new = Use { stream, time: self.clocks[stream].get(stream), usage, call };
         match self.history.get_mut(&start) {
-            _ if start == end => return,
-            Some(segment) if segment.end == end => return segment.add(new),
-            _ if usage == Usage::Write => self.forget(start..end),
-            _ => [start, end].into_iter().for_each(|address| self.split_at(address)),
-        }
-        let mut gaps = Vec::new();
-        let mut reached = start;
-        for (&first, segment) in self.history.range_mut(start..end) {
-            gaps.push(reached..first);
-            segment.add(new);
-            reached = segment.end;
-        }
-        for gap in
-            gaps.into_iter().chain(std::iter::once(reached..end)).filter(|gap| !gap.is_empty())
-        {
-            self.history.insert(gap.start, Segment { end: gap.end, uses: smallvec![new] });
+            _ if start == end => {}
+            Some(segment) if segment.end == end => segment.add(new),
+            _ => self.note_across(start..end, new),
         }
     }
 
+    /// Rewrites the history of these addresses in as few segments as it can.
+    #[cold]
+    fn note_across(&mut self, addresses: Range<u64>, new: Use) {
+        let mut pieces = Vec::new();
+        let mut reached = addresses.start;
+        for (start, segment) in self.take(addresses.clone()) {
+            pieces.push((reached, Segment { end: start, uses: SmallVec::new() }));
+            reached = segment.end;
+            pieces.push((start, segment));
+        }
+        pieces.push((reached, Segment { end: addresses.end, uses: SmallVec::new() }));
+        pieces.retain(|(start, segment)| *start < segment.end);
+        for (_, segment) in &mut pieces {
+            segment.uses.retain(|old| old.time > self.finished.get(old.stream));
+            segment.add(new);
+        }
+        pieces.dedup_by(|(_, next), (_, kept)| {
+            let is_same = kept.uses.iter().map(Use::key).eq(next.uses.iter().map(Use::key));
+            is_same.then(|| kept.absorb(next)).is_some()
+        });
+        if self.is_coarse && pieces.len() > MOST_SEGMENTS {
+            pieces.split_off(1).iter().for_each(|(_, next)| pieces[0].1.absorb(next));
+        }
+        self.history.extend(pieces);
+    }
+
     pub fn forget(&mut self, addresses: Range<u64>) {
+        self.take(addresses);
+    }
+
+    fn take(&mut self, addresses: Range<u64>) -> Vec<(u64, Segment)> {
         self.split_at(addresses.start);
         self.split_at(addresses.end);
-        self.history.extract_if(addresses, |_, _| true).for_each(drop);
+        self.history.extract_if(addresses, |_, _| true).collect()
     }
 
     fn split_at(&mut self, address: u64) {
@@ -211,6 +274,28 @@ mod tests {
     use std::collections::BTreeSet;
 
     use super::*;
+
+    #[test]
+    fn a_read_of_many_slices_leaves_one_segment_that_hides_no_rival() {
+        for (mut order, is_finished) in [(Order::coarse(), false), (Order::default(), true)] {
+            (0..2).for_each(|_| order.add_stream());
+            for address in 0..100 {
+                order.advance(0);
+                order.note(0, &Access::new(address, 1, Usage::Write), Call::here("work"));
+            }
+            let written = order.clock(0).clone();
+            order.advance(0);
+            if is_finished {
+                order.finish(&written);
+            }
+            order.note(0, &Access::new(0, 200, Usage::Read), Call::here("work"));
+            assert_eq!(order.history.len(), 1);
+            assert_eq!(
+                order.rival(Some(1), &Access::new(99, 1, Usage::Read)).is_none(),
+                is_finished
+            );
+        }
+    }
 
     /// The model keeps every access, and for each stream the set of those that it comes after.
     #[test]

@@ -39,10 +39,11 @@ enum Lane {
     },
     /// The stream is gone, but its work may not be over.
     Closed(Arc<Marker>),
+    /// So it is here, and no event could be recorded after that work.
+    Lost,
     Vacant,
 }
 
-#[derive(Default)]
 struct State {
     lanes: Vec<Lane>,
     order: Order,
@@ -50,16 +51,24 @@ struct State {
 
 pub struct Queue {
     backend: Arc<dyn Backend>,
+    is_gpu: bool,
     state: Mutex<State>,
 }
 
 fn foreign_capture() -> Error {
-    Error::Stream("cannot wait while another library captures one of the device's streams".into())
+    Error::Stream(
+        "cannot wait while another library captures one of the device's streams, or for a stream that was \
+         dropped during such a capture: wait before the capture begins"
+            .into(),
+    )
 }
 
 impl Queue {
     pub fn new(backend: Arc<dyn Backend>) -> Self {
-        Self { backend, state: Mutex::default() }
+        let is_gpu = backend.is_gpu();
+        // On the simulator, a coarse history would give false findings.
+        let order = if is_gpu { Order::coarse() } else { Order::default() };
+        Self { backend, is_gpu, state: Mutex::new(State { lanes: Vec::new(), order }) }
     }
 
     /// Gives the stream its number. One of our own starts after the main stream's work so far.
@@ -84,11 +93,16 @@ impl Queue {
     fn vacate(&self, State { lanes, order }: &mut State) {
         for (stream, lane) in lanes.iter_mut().enumerate() {
             let Lane::Closed(marker) = lane else { continue };
-            // The simulator is always done, and to learn that here would hide a missing event.
-            if self.backend.is_gpu() && self.backend.is_done(marker.handle).unwrap_or(false) {
-                order.finish(&marker.clock);
-            }
-            if order.is_idle(stream) {
+            // The simulator is always done, and to learn that here would hide a missing event. On a card the
+            // event also covers what other libraries have queued.
+            let is_over = match self.is_gpu {
+                true => self.backend.is_done(marker.handle).unwrap_or(false),
+                false => order.is_idle(stream),
+            };
+            if is_over {
+                if self.is_gpu {
+                    order.finish(&marker.clock);
+                }
                 *lane = Lane::Vacant;
             }
         }
@@ -97,10 +111,9 @@ impl Queue {
     pub fn close(&self, stream: usize) {
         let state = &mut *lock(&self.state);
         let Lane::Open { handle, is_lent } = state.lanes[stream] else { return };
-        // Work that another library has queued on the stream is waited for too.
-        state.order.advance(stream);
-        let marker = self.marker(state, stream).ok().flatten();
-        state.lanes[stream] = marker.map_or(Lane::Vacant, Lane::Closed);
+        let fallback = if state.order.is_idle(stream) { Lane::Vacant } else { Lane::Lost };
+        state.lanes[stream] =
+            self.marker(state, stream).ok().flatten().map_or(fallback, Lane::Closed);
         if !is_lent {
             self.backend.destroy_stream(handle);
         }
@@ -139,7 +152,7 @@ impl Queue {
     }
 
     /// An event after all of the stream's work. There is none to be had while another library captures
-    /// the stream, or was doing so when it was dropped.
+    /// the stream, or if it is lost.
     fn marker(&self, state: &State, stream: usize) -> Result<Option<Arc<Marker>>, Error> {
         Ok(match &state.lanes[stream] {
             Lane::Closed(marker) => Some(marker.clone()),
@@ -157,24 +170,18 @@ impl Queue {
     pub fn wait(&self, stream: usize, marker: &Marker) -> Result<(), Error> {
         let mut state = lock(&self.state);
         self.backend.wait(Self::handle(&state, stream)?, marker.handle)?;
-        state.order.follow(stream, &marker.clock);
+        if !self.is_captured_by_others(&state, stream)? {
+            state.order.follow(stream, &marker.clock);
+        }
         Ok(())
     }
 
-    /// Makes a stream wait for all that another has been given, and says whether that was possible.
-    fn wait_for_stream(
-        &self,
-        state: &mut State,
-        stream: usize,
-        other: usize,
-    ) -> Result<bool, Error> {
-        if self.is_captured_by_others(state, stream)? {
-            return Ok(false);
-        }
-        let Some(marker) = self.marker(state, other)? else { return Ok(false) };
+    /// Makes a stream wait for all that another has been given.
+    fn wait_for_stream(&self, state: &mut State, stream: usize, other: usize) -> Result<(), Error> {
+        let marker = self.marker(state, other)?.ok_or_else(foreign_capture)?;
         self.backend.wait(Self::handle(state, stream)?, marker.handle)?;
         state.order.follow(stream, &marker.clock);
-        Ok(true)
+        Ok(())
     }
 
     /// Where an event is missing, the simulator reports that and a card supplies one.
@@ -201,11 +208,7 @@ impl Queue {
             if let Some(finding) = self.backend.stream_race(address, calls) {
                 return Err(finding);
             }
-            if !self.wait_for_stream(state, stream, rival.stream)? {
-                // Whoever captures a stream orders its graph with other work.
-                let theirs = state.order.clock(rival.stream).clone();
-                state.order.follow(stream, &theirs);
-            }
+            self.wait_for_stream(state, stream, rival.stream)?;
         }
         Ok(())
     }
@@ -258,6 +261,13 @@ impl Queue {
             )));
         }
         let handle = Self::handle(state, stream)?;
+        // Nothing runs now, and whoever captures the stream answers for the graph.
+        if self.is_captured_by_others(state, stream)? {
+            return work(handle);
+        }
+        if !self.is_gpu {
+            self.backend.forget_finished(handle, state.order.unfinished(stream));
+        }
         if state.lanes.len() > 1 {
             accesses.iter().try_for_each(|it| self.resolve_rivals(state, stream, it, call))?;
         }
@@ -292,6 +302,11 @@ impl Queue {
         Ok(())
     }
 
+    /// In another library's graph, memory from the pool would be allocated again at each replay.
+    pub fn can_use_pool(&self, stream: usize) -> Result<bool, Error> {
+        Ok(self.backend.has_pool() && !self.is_captured_by_others(&lock(&self.state), stream)?)
+    }
+
     /// Takes memory from the pool. To other streams that counts as a write.
     pub fn alloc(&self, stream: usize, bytes: usize, call: Call) -> Result<u64, Error> {
         let state = &mut *lock(&self.state);
@@ -308,13 +323,11 @@ impl Queue {
         let latest = state.order.uses(&addresses).map(|(_, it)| it).filter(is_open).last();
         let stream = latest.map_or(MAIN, |it| it.stream);
         let access = Access { addresses, usage: Usage::Write };
-        while let Some((_, rival)) = state.order.rival(Some(stream), &access) {
-            if !self.wait_for_stream(state, stream, rival.stream)? {
-                return Err(foreign_capture());
-            }
-        }
         if self.is_captured_by_others(state, stream)? {
             return Err(foreign_capture());
+        }
+        while let Some((_, rival)) = state.order.rival(Some(stream), &access) {
+            self.wait_for_stream(state, stream, rival.stream)?;
         }
         self.backend.free(access.addresses.start, Home::Pool(Self::handle(state, stream)?));
         state.order.forget(access.addresses);
@@ -363,7 +376,9 @@ impl Queue {
         let markers: Result<Vec<_>, _> =
             others.map(|stream| self.marker(&state, stream)?.ok_or_else(foreign_capture)).collect();
         drop(state);
-        markers?.iter().try_for_each(|marker| self.backend.synchronize_event(marker.handle))?;
+        // A kernel's failure, which also keeps events from being recorded, is the better error.
+        let markers = markers.or_else(|error| self.synchronize_stream(MAIN).and(Err(error)))?;
+        markers.iter().try_for_each(|marker| self.backend.synchronize_event(marker.handle))?;
         self.synchronize_stream(MAIN)?;
         lock(&self.state).order.finish(&everything);
         Ok(())

@@ -65,7 +65,7 @@ functions! { false
     cuEventQuery() {}
     cuEventElapsedTime() {}
     cuThreadExchangeStreamCaptureMode() {}
-    cuStreamIsCapturing(stream: usize, status: *mut u32) { *status = (stream == 0xca9).into() }
+    cuStreamIsCapturing(stream: usize, status: *mut u32) { *status = (stream == 0xca9 && std::env::var_os("FAKE_capture").is_some()).into() }
     cuStreamBeginCapture_v2() {}
     cuStreamEndCapture() {}
     cuGraphDestroy() {}

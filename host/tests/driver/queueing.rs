@@ -1,7 +1,7 @@
 use std::ptr;
 use std::time::Duration;
 
-use ptxkit_host::{Device, Error, Launch};
+use ptxkit_host::{Device, Error, Launch, Stream};
 
 use crate::{expect, say};
 
@@ -128,19 +128,62 @@ fn a_graph_keeps_its_buffers_and_is_made_anew_only_if_it_must_be() {
     );
 }
 
+/// Makes the stream `0xca9` one that another library captures.
+fn set_capture(is_on: bool) {
+    // SAFETY: the child has one thread at work.
+    unsafe {
+        if is_on {
+            std::env::set_var("FAKE_capture", "")
+        } else {
+            std::env::remove_var("FAKE_capture")
+        }
+    }
+}
+
+fn lent(device: &Device) -> Result<Stream, Error> {
+    // SAFETY: to the stand-in, that is a stream.
+    unsafe { device.borrow_stream(ptr::without_provenance_mut(0xca9)) }
+}
+
 #[test]
-fn another_librarys_capture_is_not_disturbed() {
-    let expected = "cuMemsetD8Async cuMemsetD8Async cannot wait while another library captures";
+fn another_librarys_capture_is_not_disturbed_and_orders_nothing() {
+    let expected = "begin cuMemsetD8Async cuMemsetD8Async cuStreamSynchronize end cuStreamSynchronize read cuEventSynchronize";
     expect(expected, &[], || {
         let device = Device::gpu(0)?;
-        // SAFETY: to the stand-in, that is a stream which is being captured.
-        let captured = unsafe { device.borrow_stream(ptr::without_provenance_mut(0xca9))? };
-        let mut buffer = device.zeroed::<u8>(1)?;
-        captured.fill_bytes(&mut buffer, 1)?;
-        drop(buffer);
+        let stream = lent(&device)?;
+        let mut pinned = device.pinned::<u8>(1)?;
+        let mut buffer = device.alloc(1)?;
+        device.main_stream().copy(&mut pinned, &buffer)?;
+        say("begin");
+        set_capture(true);
+        stream.fill_bytes(&mut buffer, 1)?;
+        stream.fill_bytes(&mut stream.alloc::<u8>(1)?, 1)?;
+        drop(lent(&device)?);
+        set_capture(false);
+        say("end");
+        stream.synchronize()?;
+        say("read");
+        pinned.read(..)?;
         device.synchronize()
     });
-    // SAFETY: null is a stream.
-    let borrow = || unsafe { Device::gpu(0)?.borrow_stream(ptr::null_mut()) }.map(drop);
-    expect("belongs to another CUDA context", &[("FAKE_context", "2")], borrow);
+    expect("belongs to another CUDA context", &[("FAKE_context", "2")], || {
+        lent(&Device::gpu(0)?).map(drop)
+    });
+}
+
+#[test]
+fn memory_is_leaked_if_its_stream_cannot_be_waited_for() {
+    expect("lost cuStreamSynchronize end cuStreamSynchronize cannot wait", &[], || {
+        let device = Device::gpu(0)?;
+        let stream = lent(&device)?;
+        let mut pinned = device.pinned::<u8>(1)?;
+        stream.fill_bytes(&mut pinned, 1)?;
+        set_capture(true);
+        drop(stream);
+        set_capture(false);
+        say("lost");
+        drop(pinned);
+        say("end");
+        device.synchronize()
+    });
 }

@@ -28,7 +28,7 @@ fn lacks_a_wait(bodies: &[&[&str]], in_a_graph: bool) -> Result<bool, Error> {
     let words = device.zeroed::<u32>(3)?;
     let queue = |stream: &ptxkit_host::Stream| {
         bodies.iter().enumerate().try_for_each(|(index, body)| match body {
-            [] => stream.synchronize(),
+            [] => stream.record()?.synchronize(),
             // SAFETY: only the simulator runs it.
             _ => unsafe {
                 let launch = Launch::blocks(1).dependent();
@@ -44,7 +44,7 @@ fn lacks_a_wait(bodies: &[&[&str]], in_a_graph: bool) -> Result<bool, Error> {
     let outcome = match in_a_graph {
         // SAFETY: as above.
         true => unsafe { device.capture(|[stream]| queue(stream))?.replay(&device.main_stream()) },
-        false => queue(&device.main_stream()),
+        false => queue(&device.new_stream()?),
     };
     match outcome {
         Err(error) if error.findings().iter().any(|it| it.kind == FindingKind::MissingWait) => {
@@ -57,7 +57,7 @@ fn lacks_a_wait(bodies: &[&[&str]], in_a_graph: bool) -> Result<bool, Error> {
 #[test]
 fn a_wait_must_come_before_each_conflicting_access_and_before_the_end() -> Result<(), Error> {
     let one_waits = "@%first griddepcontrol.wait;";
-    let cases: [(bool, &[&[&str]]); 10] = [
+    let cases: [(bool, &[&[&str]]); 11] = [
         (false, &[&[WRITE], &[WAIT, READ]]),
         (true, &[&[WRITE], &[READ, WAIT]]),
         (true, &[&[READ], &[WRITE, WAIT]]),
@@ -68,6 +68,7 @@ fn a_wait_must_come_before_each_conflicting_access_and_before_the_end() -> Resul
         (false, &[&[WRITE], &[one_waits, "bar.sync 0;", READ]]),
         // The third can start while the first still runs, unless the second holds it back.
         (true, &[&[WRITE], &[RELEASE, WAIT], &[READ, WAIT]]),
+        (true, &[&[WRITE], &["@%first ", RELEASE, WAIT], &[READ, WAIT]]),
         (false, &[&[WRITE], &[WAIT, RELEASE], &[READ, WAIT]]),
     ];
     for (expected, bodies) in cases {

@@ -41,7 +41,7 @@ fn a_report_names_both_calls() -> Result<(), Error> {
         unsafe { second.launch(&module, add, Launch::blocks(1), (&input, 1, &mut output)) };
     let error = outcome.unwrap_err();
     let lines = error.findings()[0].sites.iter().map(|site| site.user_frame().unwrap().line);
-    assert_eq!(Vec::from_iter(lines), [line + 3, line + 1]);
+    assert_eq!(Vec::from_iter(lines), [line + 4, line + 1]);
     let text = error.to_string();
     for part in
         ["offset 12 of a 16-byte", "a kernel on stream 2 reads it", "a fill on stream 1 writes it"]

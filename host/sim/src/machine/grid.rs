@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use ptxkit_ptx::LaunchShape;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::frames::Frames;
 use super::geometry::Geometry;
@@ -42,8 +42,8 @@ pub struct Overlap {
     pub previous: Chain,
     /// Each block's waits for those.
     pub waits: FxHashMap<u32, Witnesses>,
-    /// Whether some thread waits for those before it lets the next launch start.
-    pub holds_next_back: bool,
+    /// The blocks that let the next launch start before they have waited.
+    pub early_releases: FxHashSet<u32>,
 }
 
 pub struct Grid {

@@ -20,9 +20,25 @@ impl Executor<'_> {
         let overlap = &mut self.grid.overlap;
         if !overlap.previous.traces.is_empty() {
             overlap.waits.entry(epoch.warp.block()).or_default().add(epoch);
-            overlap.holds_next_back |= lanes & !self.warp.has_released_next != 0;
         }
         self.warp.has_waited |= lanes;
+    }
+
+    /// `griddepcontrol.launch_dependents`, which one thread does for its whole block.
+    pub fn release_next(&mut self, lanes: Mask) {
+        if !self.grid.overlap.previous.traces.is_empty()
+            && !lanes::each(lanes).all(|lane| self.has_waited(lane))
+        {
+            self.grid.overlap.early_releases.insert(self.warp.id.block());
+        }
+    }
+
+    /// Whether the lane has waited, or is ordered after a thread of its block that has.
+    fn has_waited(&self, lane: usize) -> bool {
+        let waits = &self.grid.overlap.waits;
+        let observer = self.observer(lane);
+        lanes::contains(self.warp.has_waited, lane)
+            || waits.get(&self.warp.id.block()).is_some_and(|it| it.are_known(&observer))
     }
 
     /// Notes that lanes use these ranges of an allocation.
@@ -74,9 +90,7 @@ impl Executor<'_> {
             return Ok(());
         };
         let observer = self.observer(lane);
-        let of_own_block = overlap.waits.get(&self.warp.id.block());
-        if of_own_block.into_iter().chain(overlap.waits.values()).any(|it| it.are_known(&observer))
-        {
+        if self.has_waited(lane) || overlap.waits.values().any(|it| it.are_known(&observer)) {
             self.warp.has_waited |= 1 << lane;
             return Ok(());
         }

@@ -54,11 +54,12 @@ pub fn run(
     if !findings.is_empty() {
         return Err(Error::Findings(findings));
     }
-    let Overlap { own, previous, waits, holds_next_back } = overlap;
+    let Overlap { own, previous, waits, early_releases } = overlap;
     if !previous.traces.is_empty() && waits.is_empty() {
         return Err(Error::Findings(vec![never_waited(program)]));
     }
-    if !holds_next_back {
+    // One block that waits first keeps the next launch from meeting the earlier ones.
+    if waits.keys().all(|block| early_releases.contains(block)) {
         *chain = previous;
     }
     chain.push(own);

@@ -44,8 +44,6 @@ pub struct Warp {
     pub changes_seen: u64,
     /// The lanes that know the previous launch to be over.
     pub has_waited: Mask,
-    /// The lanes that have let the next launch start.
-    pub has_released_next: Mask,
 }
 
 impl Warp {
@@ -68,7 +66,6 @@ impl Warp {
             has_polled: false,
             changes_seen: 0,
             has_waited: 0,
-            has_released_next: 0,
         };
         warp.make_room(frame);
         warp

@@ -17,7 +17,7 @@ impl Operation for Dependence {
     fn execute(&self, executor: &mut Executor, lanes: Mask) -> Step {
         match self {
             Self::Wait => executor.wait_for_previous(lanes),
-            Self::Release => executor.warp.has_released_next |= lanes,
+            Self::Release => executor.release_next(lanes),
         }
         Ok(Flow::Next)
     }

@@ -34,7 +34,8 @@ fn cudarc(rig: &Rig) -> Result<()> {
     let input = words(rig, LEN);
     let context = CudaContext::new(0)?;
     let [ours, theirs] = [context.new_stream()?, context.new_stream()?];
-    let device = Device::from_cudarc(&ours)?;
+    // SAFETY: nothing captures the stream.
+    let device = unsafe { Device::from_cudarc(&ours)? };
     let rig = &Rig::new(device.clone(), vec![rig.ptx(slow_step().name())?.to_owned()], &rig.arch);
     let mut first = theirs.clone_htod(&input)?;
     let mut second = theirs.alloc_zeros::<u32>(2 * LEN)?;
@@ -42,7 +43,8 @@ fn cudarc(rig: &Rig) -> Result<()> {
     let refused = queue_step(rig, &device.new_stream()?, 0, &mut first, &mut second);
     ensure!(refused.is_err_and(|error| error.to_string().contains("from_cudarc")));
     queue_step(rig, &device.main_stream(), 1, &mut first, &mut second.slice_mut(LEN..))?;
-    let third = Stream::from_cudarc(&device, &context.new_stream()?)?;
+    // SAFETY: as above.
+    let third = unsafe { Stream::from_cudarc(&device, &context.new_stream()?)? };
     queue_step(rig, &third, 2, &mut second.slice_mut(LEN..), &mut first)?;
     drop(second);
     same_steps(&theirs.clone_dtoh(&first)?, &input, &[1, 2])
