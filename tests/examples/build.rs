@@ -70,7 +70,7 @@ fn tutorial(blocks: &[(String, String)]) -> Vec<(String, String)> {
         panic!("the tutorial should have its kernels, its build script and its `main`");
     };
     let main = main
-        .replace(r#"include_ptx!("kernels")"#, "&ptxkit_examples::ptx()")
+        .replace(r#"include_kernels!("kernels")"#, "ptxkit_examples::kernels()")
         .replace("#[test]", "")
         .replace(
             "fn main() -> Result<(), Error> {",

@@ -175,22 +175,13 @@ impl Order {
 
     /// A use that conflicts with the access, and may not be over when the stream, or else the host,
     /// gets to it.
-    #[inline]
     pub fn rival(&self, stream: Option<usize>, access: &Access) -> Option<(u64, Use)> {
         let is_over = |old: &Use| {
             old.time <= self.finished.get(old.stream)
                 || stream.is_some_and(|stream| old.time <= self.clocks[stream].get(old.stream))
         };
         let is_rival = |old: &Use| old.usage.conflicts_with(access.usage) && !is_over(old);
-        let Range { start, end } = access.addresses;
-        // Most work uses just what some earlier work did.
-        match self.history.get(&start).filter(|segment| segment.end == end) {
-            Some(segment) => segment.uses.iter().find(|old| is_rival(old)).map(|&old| (start, old)),
-            None => self
-                .uses(&access.addresses)
-                .find(|(_, old)| is_rival(old))
-                .map(|(at, &old)| (at, old)),
-        }
+        self.uses(&access.addresses).find(|(_, old)| is_rival(old)).map(|(at, &old)| (at, old))
     }
 
     /// Starts the stream's next piece of work.
@@ -198,21 +189,33 @@ impl Order {
         self.clocks[stream].0[stream] += 1;
     }
 
-    /// Notes an access of the stream's latest work, which has no rival.
-    #[inline]
-    pub fn note(&mut self, stream: usize, access: &Access, call: Call) {
-        let Access { addresses: Range { start, end }, usage } = *access;
-        let new = Use { stream, time: self.clocks[stream].get(stream), usage, call };
-        match self.history.get_mut(&start) {
-            _ if start == end => {}
-            Some(segment) if segment.end == end => segment.add(new),
-            _ => self.note_across(start..end, new),
-        }
+    fn latest(&self, stream: usize, usage: Usage, call: Call) -> Use {
+        Use { stream, time: self.clocks[stream].get(stream), usage, call }
     }
 
-    /// Rewrites the history of these addresses in as few segments as it can.
-    #[cold]
-    fn note_across(&mut self, addresses: Range<u64>, new: Use) {
+    /// The quick way to look for a rival and to [`note`](Self::note), if just these addresses have been
+    /// used before, and by no other stream in a way that conflicts. It says whether that is so.
+    #[inline]
+    pub fn note_if_repeated(&mut self, stream: usize, access: &Access, call: Call) -> bool {
+        let new = self.latest(stream, access.usage, call);
+        let segment = self.history.get_mut(&access.addresses.start).filter(|segment| {
+            let is_harmless =
+                |old: &Use| old.stream == stream || !old.usage.conflicts_with(new.usage);
+            segment.end == access.addresses.end && segment.uses.iter().all(is_harmless)
+        });
+        segment.map(|segment| segment.add(new)).is_some()
+    }
+
+    /// Notes an access of the stream's latest work, which has no rival. The history of its addresses is
+    /// left in as few segments as it can be.
+    pub fn note(&mut self, stream: usize, access: &Access, call: Call) {
+        let addresses = &access.addresses;
+        let new = self.latest(stream, access.usage, call);
+        match self.history.get_mut(&addresses.start) {
+            _ if addresses.is_empty() => return,
+            Some(segment) if segment.end == addresses.end => return segment.add(new),
+            _ => {}
+        }
         let mut pieces = Vec::new();
         let mut reached = addresses.start;
         for (start, segment) in self.take(addresses.clone()) {
@@ -331,10 +334,15 @@ mod tests {
                         };
                         let expected = all.iter().enumerate().any(is_rival);
                         assert_eq!(order.rival(Some(stream), &new).is_some(), expected);
+                        assert!(
+                            !expected || !order.note_if_repeated(stream, &new, Call::here("work"))
+                        );
                         rivals += usize::from(expected);
                         if !expected {
                             order.advance(stream);
-                            order.note(stream, &new, Call::here("work"));
+                            if !order.note_if_repeated(stream, &new, Call::here("work")) {
+                                order.note(stream, &new, Call::here("work"));
+                            }
                             // What the host has seen end comes before all later work.
                             let finished = known[3].clone();
                             known[stream].extend(finished.into_iter().chain([all.len()]));

@@ -267,14 +267,17 @@ impl Queue {
         }
         if !self.is_gpu {
             self.backend.forget_finished(handle, state.order.unfinished(stream));
-        }
-        if state.lanes.len() > 1 {
+            // After a finding the work has not been queued, and must leave no trace.
             accesses.iter().try_for_each(|it| self.resolve_rivals(state, stream, it, call))?;
         }
-        let result = work(handle)?;
         state.order.advance(stream);
-        accesses.iter().for_each(|access| state.order.note(stream, access, call));
-        Ok(result)
+        for access in accesses {
+            if !state.order.note_if_repeated(stream, access, call) {
+                self.resolve_rivals(state, stream, access, call)?;
+                state.order.note(stream, access, call);
+            }
+        }
+        work(handle)
     }
 
     /// Checks what the stream's latest kernel has reached by other ways than `declared`, where the back

@@ -178,7 +178,7 @@ fn link(signature: &Signature) -> syn::Result<TokenStream> {
 
 /// Expands `#[isa_link]`.
 pub fn with_link(function: ItemFn) -> syn::Result<TokenStream> {
-    let ItemFn { attrs, vis, sig, block } = function;
+    let ItemFn { attrs, vis, sig, block, .. } = function;
     let link = link(&sig)?;
     Ok(quote!(#(#attrs)* #link #vis #sig #block))
 }

@@ -89,7 +89,7 @@ pub fn expand(options: TokenStream, function: TokenStream) -> syn::Result<TokenS
     let parameters = Parameters::of(&function)?;
     let instances = instances::list(&function.sig, &options.instances)?;
 
-    let ItemFn { attrs, vis, mut sig, block } = function;
+    let ItemFn { attrs, vis, mut sig, block, .. } = function;
     let mut generics = sig.generics.clone();
     let mut registry = quote!();
     let mut symbol = instances.first().map(|Instance { symbol, .. }| quote!(#symbol));

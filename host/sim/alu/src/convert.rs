@@ -1,11 +1,10 @@
 //! `cvt`.
 
-use half::{bf16, f16};
-
 use crate::Type::{self, *};
 use crate::float::{
     Clamp, Finite, Format, Number, Rounding, format_of, from_single, is_pair, single,
 };
+use crate::shortcuts;
 use crate::table::{Form, Table, optional};
 use crate::types::Integer;
 
@@ -251,13 +250,13 @@ fn between_floats(table: &mut Table, to: Type, from: Type) {
                     from_single(f64::from_bits(a) as f32)
                 }),
                 (F32, F16) if plain => conversion.define_native(table, opcode, to, from, |a| {
-                    from_single(f16::from_bits(a as u16).to_f32_const())
+                    from_single(shortcuts::widen_f16(a as u16))
                 }),
                 (F16, F32) if plain => conversion.define_native(table, opcode, to, from, |a| {
-                    f16::from_f32_const(single(a)).to_bits().into()
+                    shortcuts::round_to_f16(single(a)).into()
                 }),
                 (Bf16, F32) if plain => conversion.define_native(table, opcode, to, from, |a| {
-                    bf16::from_f32(single(a)).to_bits().into()
+                    shortcuts::round_to_bf16(single(a)).into()
                 }),
                 _ => conversion.define(table, opcode, to, from),
             };

@@ -28,6 +28,7 @@ mod convert;
 mod float;
 mod integer;
 mod operation;
+mod shortcuts;
 mod table;
 mod types;
 mod video;

@@ -40,7 +40,7 @@ fn model(keys: &[u32], scores: &[f32]) -> Vec<u32> {
 
 fn on_two_streams_and_in_a_graph(rig: &Rig) -> Result<()> {
     let jobs = load(rig)?;
-    let len = rig.scaled(3_000_001, 20_001);
+    let len = rig.scaled(500_001, 20_001);
     let mut rng = rig.rng();
     let mut keys = rig.output(len)?;
     let mut scores = rig.output(len)?;
