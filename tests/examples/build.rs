@@ -46,7 +46,8 @@ fn code_blocks(markdown: &str, is_rust: impl Fn(&str) -> bool) -> Vec<(String, S
 fn is_for_the_host(item: &Item) -> bool {
     match item {
         Item::Use(import) => matches!(&import.tree, UseTree::Path(path)
-            if path.ident == "std" || path.ident.to_string().starts_with("ptxkit_")),
+            if ["std", "cudarc", "cust"].iter().any(|name| path.ident == name)
+                || path.ident.to_string().starts_with("ptxkit_")),
         Item::Fn(function) => function.sig.ident == "main",
         _ => false,
     }

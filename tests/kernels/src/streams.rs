@@ -40,7 +40,7 @@ pub unsafe fn slow_step(
 ///
 /// # Safety
 /// The grid has one block.
-#[kernel(max_registers = 24)]
+#[kernel(max_registers = 24, min_sm = 70)]
 pub unsafe fn spills(block: Block<256>, words: Global<[[u32; 48]; 256]>) {
     let slots = shared!([u32; 256]);
     // SAFETY: each thread writes its own places, and reads another's after the barrier.

@@ -20,7 +20,12 @@ fn a_deprecated_name_compiles_to_what_its_successor_does() {
         kernel_names(ptx).into_iter().filter_map(|name| name.strip_prefix("old_")).collect();
     assert_eq!(pairs.len(), 4);
     for pair in pairs {
-        let [old, new] = ["old", "new"].map(|age| opcodes(ptx, &format!("{age}_{pair}")));
+        let [mut old, new] = ["old", "new"].map(|age| opcodes(ptx, &format!("{age}_{pair}")));
+        if pair == "collectives" {
+            // `inclusive_scan` gives no total. ptxas drops the shuffle of one that is not used.
+            old.push("shfl.sync.idx.b32");
+            old.sort_unstable();
+        }
         assert!(old.len() > 20, "{pair}");
         assert_eq!(old, new, "{pair}");
     }
