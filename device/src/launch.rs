@@ -24,6 +24,7 @@
 //!   that earlier kernels may still be using, and before it ends.
 //! - Threads that use one [`Atomic`] at the same time are in each other's scope, and nothing else
 //!   touches it meanwhile.
+//! - If the kernel has an [`Out`](crate::safe::Out), the grid has no more dimensions than its layout says.
 //! - The `# Safety` section of the kernel holds, if it has one.
 //!
 //! In CUDA's terms, most of these say that `__syncthreads` and the `_sync` functions are called by
@@ -173,7 +174,8 @@ impl<T: Plain, S, const N: usize> Element for [Atomic<T, S>; N] {
 /// | `Global<T>` | `.u64` address |
 /// | [`TensorMap<B>`](crate::tensor::TensorMap), [`TensorMapMut<B>`](crate::tensor::TensorMapMut) | the descriptor's 128 bytes, aligned to 64 |
 ///
-/// An address is aligned and not null, even for an empty slice.
+/// An address is aligned and not null, even for an empty slice. An `Option` of a `&[T]` or a `ReadOnly<[T]>`
+/// has a null address for `None`. The types of [`safe`](crate::safe) are parameters too.
 ///
 /// ```
 /// # use ptxkit_examples::simulate;
@@ -214,7 +216,8 @@ pub trait Parameter: Sized + parameter::Sealed {
     unsafe fn assemble<const INDEX: usize>(head: Self::Head, tail: Self::Tail) -> Self;
 }
 
-pub(crate) mod parameter {
+#[doc(hidden)]
+pub mod parameter {
     pub trait Sealed {}
 
     /// A tensor map as rustc can pass it. The build step raises the alignment.
@@ -249,10 +252,10 @@ impl ByValue for bool {
 
 macro_rules! parameters {
     ($([$($generics:tt)*] $ty:ty = |$head:tt: $head_ty:ty, $tail:tt: $tail_ty:ty| $value:expr;)*) => {$(
-        impl<$($generics)*> parameter::Sealed for $ty {}
+        impl<$($generics)*> $crate::launch::parameter::Sealed for $ty {}
 
         #[diagnostic::do_not_recommend]
-        impl<$($generics)*> Parameter for $ty {
+        impl<$($generics)*> $crate::launch::Parameter for $ty {
             type Head = $head_ty;
             type Tail = $tail_ty;
 
@@ -266,7 +269,6 @@ macro_rules! parameters {
     )*};
 }
 
-#[allow(unused_imports, reason = "for parameters of other modules")]
 pub(crate) use parameters;
 
 parameters! {
@@ -274,6 +276,8 @@ parameters! {
     [] bool = |value: u8, _: ()| value != 0;
     [T: Plain] &[T] = |start: *const T, len: usize| core::slice::from_raw_parts(start, len);
     [T: Plain] ReadOnly<[T]> = |start: *const T, len: usize| Self::new(core::slice::from_raw_parts(start, len));
+    [T: Plain] Option<&[T]> = |start: *const T, len: usize| (!start.is_null()).then(|| core::slice::from_raw_parts(start, len));
+    [T: Plain] Option<ReadOnly<[T]>> = |start: *const T, len: usize| (!start.is_null()).then(|| ReadOnly::new(core::slice::from_raw_parts(start, len)));
     [T: Element] Global<T> = |start: *mut T, _: ()| Self::from_ptr(Ptr::new(start));
     [T: Element] Global<[T]> = |start: *mut T, len: usize| Self::from_raw_parts(Ptr::new(start), len);
     [A: Shape, S: Swizzle, Access] Map<Tile<A, S>, Access> = |_: parameter::DescriptorBytes, _: ()|

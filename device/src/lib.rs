@@ -34,7 +34,8 @@
 //! `ptxkit-host`. There, a function that needs a GPU panics. An instruction that the target
 //! architecture lacks is a compile error at the call: see [`arch`].
 //!
-//! Safe functions are sound given what the `unsafe` launch promises: see [`launch`].
+//! A kernel that is written with [`safe`] needs no `unsafe`, and neither does its launch. In any other
+//! kernel, safe functions are sound given what the `unsafe` launch promises: see [`launch`].
 
 #![no_std]
 // Rust-CUDA adds a second `no_std`.
@@ -70,6 +71,7 @@ pub mod operator;
 pub mod pipeline;
 pub mod primitives;
 pub mod raw;
+pub mod safe;
 pub mod tensor;
 pub mod warp;
 
@@ -98,6 +100,7 @@ pub use types::{arch, order, scope, space};
 ///
 /// | option | effect |
 /// |---|---|
+/// | `safe` | the build proves that the kernel has no race, and the host launches it with no `unsafe`: see [`safe`] |
 /// | `max_threads = N` | `.maxntid`: at most N threads in a block whose shape is not fixed |
 /// | `min_blocks = N` | `.minnctapersm`: few enough registers for N blocks on a multiprocessor; needs a bound on the block size |
 /// | `max_registers = N` | `.maxnreg`: at most N registers for a thread |
@@ -157,6 +160,7 @@ pub mod __private {
     pub use crate::launch::support::*;
     pub use crate::mem::shared::static_shared;
     pub use crate::print::print;
+    pub use crate::safe::support::*;
     pub use crate::types::plain::is_data_of_field;
     pub use crate::types::unroll::unrolled;
     pub use crate::warp::pack::{Packer, Parts};

@@ -6,6 +6,7 @@ use ptxkit_ptx::Usage;
 use smallvec::SmallVec;
 
 use crate::stream::Access;
+use crate::view::bytes_of;
 use crate::{Buffer, Device, Error, Parameters, RawSlice, Stream, View, ViewMut};
 
 /// Collects the PTX parameters of one launch. Being unnameable, it seals the traits that take it.
@@ -15,6 +16,7 @@ pub struct Encoder<'a> {
     kernel: &'a str,
     pub(crate) parameters: Parameters,
     pub(crate) accesses: SmallVec<[Access; 12]>,
+    pub(crate) safe: crate::safe::Encoding,
     /// When these are dropped they tell cudarc that the launch has been queued.
     #[cfg(feature = "cudarc")]
     pub(crate) guards: Vec<cudarc::driver::SyncOnDrop<'a>>,
@@ -28,6 +30,7 @@ impl<'a> Encoder<'a> {
             kernel,
             parameters: Parameters::empty(),
             accesses: SmallVec::new(),
+            safe: Default::default(),
             #[cfg(feature = "cudarc")]
             guards: Vec::new(),
         }
@@ -35,7 +38,10 @@ impl<'a> Encoder<'a> {
 
     #[inline]
     pub(crate) fn value<T: Plain>(&mut self, value: T) -> Result<(), Error> {
-        self.parameters.push(value);
+        match &mut self.safe.open_struct {
+            Some(fields) => fields.push(&bytes_of(&[value]), align_of::<T>()),
+            None => self.parameters.push(value),
+        }
         Ok(())
     }
 
@@ -54,13 +60,29 @@ impl<'a> Encoder<'a> {
         }
     }
 
-    fn own<T: Plain>(&self, view: View<'_, T>) -> Result<RawSlice<T>, Error> {
+    /// Memory whose borrows and queued work ptxkit does not know.
+    #[inline]
+    pub(crate) fn foreign<T: Plain>(&self, items: RawSlice<T>) -> Result<RawSlice<T>, Error> {
+        match self.safe.threads {
+            None => Ok(items),
+            Some(_) => Err(self.refusal(
+                "is memory that ptxkit does not own, which a safe launch cannot vouch for: make a \
+                 view of it with `View::from_raw` or `ViewMut::from_raw`",
+            )),
+        }
+    }
+
+    pub(crate) fn own<T: Plain>(&self, view: View<'_, T>) -> Result<RawSlice<T>, Error> {
         self.belongs_to(view.device())?;
         Ok(view.into())
     }
 
     #[inline]
-    fn address<T: Plain>(&mut self, items: RawSlice<T>, usage: Usage) -> Result<(), Error> {
+    pub(crate) fn address<T: Plain>(
+        &mut self,
+        items: RawSlice<T>,
+        usage: Usage,
+    ) -> Result<(), Error> {
         self.accesses.push(Access::new(
             items.address,
             items.len.saturating_mul(size_of::<T>()),
@@ -103,6 +125,11 @@ pub(crate) const fn usage_of<T: Element>() -> Usage {
 /// | `&[T]`, `ReadOnly<[T]>` | `&Buffer<T>` or `View<T>` |
 /// | `Global<[T]>`, `Global<[Atomic<T, _>]>` | `&mut Buffer<T>` or `ViewMut<T>` |
 /// | `Global<T>`, `Global<Atomic<T, _>>` | the same, with one item |
+/// | `Option<&[T]>`, `Option<ReadOnly<[T]>>` | `Option<View<T>>` |
+/// | `Array<T, R>` | [`Array<T, R>`](crate::Array) |
+/// | `Out<T, _>` | `&mut Buffer<T>` or `ViewMut<T>`; for `Rows` and `Tiles`, [`ArrayMut<T>`](crate::ArrayMut) |
+/// | `Appender<T>` | `(&mut Buffer<T>, &mut Buffer<usize>)`, or views: the items, and their count |
+/// | a struct that derives `Fields` | what its function `argument` gives |
 /// | `TensorMap<B>`, `TensorMapMut<B>` | [`&Tensor<B>`](crate::Tensor), [`&mut TensorMut<B>`](crate::TensorMut) |
 ///
 /// The borrows keep one buffer from being both read and written by a launch.
@@ -191,10 +218,10 @@ pub(crate) use memory_arguments;
 memory_arguments! {
     reads [] &Buffer<T> = |buffer, encoder| encoder.own(buffer.as_view())?;
     reads [] View<'_, T> = |view, encoder| encoder.own(view)?;
-    reads [] RawSlice<T> = |items, _| items;
+    reads [] RawSlice<T> = |items, encoder| encoder.foreign(items)?;
     writes [] &mut Buffer<T> = |buffer, encoder| encoder.own(buffer.as_view())?;
     writes [] ViewMut<'_, T> = |view, encoder| encoder.own(view.as_view())?;
-    writes [] RawSlice<T> = |items, _| items;
+    writes [] RawSlice<T> = |items, encoder| encoder.foreign(items)?;
 }
 
 /// A tuple of up to 16 [`Argument`]s, one for each parameter in the tuple `P`.

@@ -10,6 +10,7 @@ use ptxkit_sim::Settings;
 use crate::allocation::{Allocation, Allocations};
 use crate::backend::{Backend, Handle, Home, lock};
 use crate::gpu::Gpu;
+use crate::safe::Proofs;
 use crate::simulated::Simulated;
 use crate::stream::{Lease, Owner, Queue};
 use crate::{Buffer, Error, Graph, Module, Pinned, PtxSource, Stream};
@@ -147,9 +148,23 @@ impl Device {
     /// Loads one text of PTX, or of several the one for the newest architecture that this device
     /// runs. A card compiles all of that text now; [`Kernels`](crate::Kernels) spares it that.
     pub fn load(&self, ptx: &(impl PtxSource + ?Sized)) -> Result<Module, Error> {
-        let texts: Vec<&str> = ptx.texts().into_iter().map(without_wrapping).collect();
-        let text = crate::target::choose(&texts, self)?;
-        Module::load(self, text, ptx.as_kernels().and_then(|kernels| kernels.embedded(text)))
+        let text = self.choose(ptx)?;
+        let kernels = ptx.as_kernels();
+        let proofs = kernels.and_then(|it| it.text_of(text)).map(Proofs::of);
+        Module::load(self, text, kernels.and_then(|kernels| kernels.embedded(text)), proofs)
+    }
+
+    /// As [`load`](Self::load), for text whose safe kernels [`Module::run`] should launch.
+    ///
+    /// # Safety
+    /// `ptxkit-build` must have made the text, and nothing may have changed it since.
+    pub unsafe fn load_trusted(&self, ptx: &(impl PtxSource + ?Sized)) -> Result<Module, Error> {
+        let text = self.choose(ptx)?;
+        Module::load(self, text, None, Some(Proofs::of(text.to_owned())))
+    }
+
+    fn choose<'a>(&self, ptx: &'a (impl PtxSource + ?Sized)) -> Result<&'a str, Error> {
+        crate::target::choose(&Vec::from_iter(ptx.texts().into_iter().map(without_wrapping)), self)
     }
 
     /// A buffer of `len` items that hold anything. The simulator reports a use of one that has not

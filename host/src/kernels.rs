@@ -69,7 +69,7 @@ impl Embedded {
 
 impl Kernels {
     /// # Safety
-    /// The build step must have made each of `builds` from the text in the same place of `texts`.
+    /// The build step must have made `texts`, and each of `builds` from the text in the same place of `texts`.
     #[doc(hidden)]
     pub const unsafe fn new(texts: &'static [&'static str], builds: &'static [Build]) -> Self {
         Self { texts, builds }
@@ -83,6 +83,13 @@ impl Kernels {
     /// Whether the build step had ptxas, and has embedded machine code.
     pub fn has_cubins(self) -> bool {
         self.builds.iter().any(|build| !build.cubin.is_empty())
+    }
+
+    /// This text, if it is the whole of one of its own.
+    pub(crate) fn text_of(self, ptx: &str) -> Option<&'static str> {
+        self.texts.iter().copied().find(|text| {
+            text.as_ptr() == ptx.as_ptr() && text.trim_end().len() == ptx.trim_end().len()
+        })
     }
 
     /// What was built from this text, which is one of its own.

@@ -56,6 +56,7 @@ mod module;
 mod parameters;
 mod pinned;
 mod resources;
+mod safe;
 mod simulated;
 mod stream;
 mod target;
@@ -80,7 +81,8 @@ pub use ptxkit_ptx::{EntryParameter, Signature};
 /// The simulator's settings and findings.
 pub use ptxkit_sim as sim;
 pub use resources::Resources;
-pub use stream::{Event, Graph, Stream};
+pub use safe::{Array, ArrayMut};
+pub use stream::{Event, Graph, Loan, Stream};
 pub use target::PtxSource;
 pub use tensor::{L2Promotion, Tensor, TensorLayout, TensorMut};
 pub use view::{View, ViewMut};

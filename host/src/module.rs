@@ -11,6 +11,7 @@ use crate::argument::Encoder;
 use crate::backend::Loaded;
 use crate::deprecated::OldSignatures;
 use crate::kernels::Embedded;
+use crate::safe::Proofs;
 use crate::stream::{Access, Call};
 use crate::{Arguments, Device, Error, Launch, Resources, Stream};
 
@@ -36,6 +37,7 @@ pub(crate) struct Code {
     /// it, whatever card it runs on, and so must not start early.
     can_depend: bool,
     main_stream: Stream,
+    proofs: Option<Proofs>,
 }
 
 impl Module {
@@ -43,6 +45,7 @@ impl Module {
         device: &Device,
         ptx: &str,
         embedded: Option<Embedded>,
+        proofs: Option<Proofs>,
     ) -> Result<Self, Error> {
         let (loaded, signatures) = device.backend().clone().load(ptx, embedded)?;
         Ok(Self(Arc::new(Code {
@@ -52,12 +55,21 @@ impl Module {
             old_signatures: OldSignatures::default(),
             can_depend: crate::target::target(ptx).is_some_and(|(sm, _)| sm >= 90),
             main_stream: device.main_stream(),
+            proofs,
         })))
     }
 
     /// The device that it is loaded on.
     pub fn device(&self) -> &Device {
         self.0.main_stream.device()
+    }
+
+    pub(crate) fn main_stream(&self) -> &Stream {
+        &self.0.main_stream
+    }
+
+    pub(crate) fn proofs(&self) -> Option<&Proofs> {
+        self.0.proofs.as_ref()
     }
 
     /// What each of its kernels asks of a launch.
@@ -131,17 +143,12 @@ impl Module {
         launch: Launch,
         arguments: impl Arguments<P>,
     ) -> Result<(), Error> {
-        let name = kernel.name();
-        let index = self.index_of(name).map_err(|error| match kernel.min_arch() {
-            None => error,
-            Some(arch) => Error::Launch(format!(
-                "`{name}` is not in this module: it needs a card and a build for {arch}"
-            )),
-        })?;
-        let mut encoder = Encoder::new(Some(stream), name);
+        let index = self.index_of_typed(kernel)?;
+        let mut encoder = Encoder::new(Some(stream), kernel.name());
         arguments.encode(&mut encoder)?;
         let mut parameters = SmallVec::<[&[u8]; 24]>::new();
         parameters.extend(encoder.parameters.iter());
+        stream.note_unsafe_launch();
         // SAFETY: the caller's promise.
         unsafe { self.start(stream, index, launch, &parameters, &encoder.accesses) }
     }
@@ -253,6 +260,17 @@ impl Module {
     /// What the kernel with this name asks of a launch.
     pub fn kernel(&self, name: &str) -> Result<&Signature, Error> {
         Ok(&self.kernels()[self.index_of(name)?])
+    }
+
+    #[inline]
+    pub(crate) fn index_of_typed<P>(&self, kernel: Kernel<P>) -> Result<usize, Error> {
+        let name = kernel.name();
+        self.index_of(name).map_err(|error| match kernel.min_arch() {
+            None => error,
+            Some(arch) => Error::Launch(format!(
+                "`{name}` is not in this module: it needs a card and a build for {arch}"
+            )),
+        })
     }
 
     #[inline]

@@ -84,11 +84,16 @@ impl Parameters {
 
     #[inline]
     pub(crate) fn push<T: Plain>(&mut self, value: T) {
-        if size_of::<T>() == 0 {
+        self.push_bytes(&bytes_of(&[value]));
+    }
+
+    #[inline(always)]
+    pub(crate) fn push_bytes(&mut self, bytes: &[u8]) {
+        if bytes.is_empty() {
             return;
         }
-        self.sizes.push(size_of::<T>());
-        for bytes in bytes_of(&[value]).chunks(CHUNK) {
+        self.sizes.push(bytes.len());
+        for bytes in bytes.chunks(CHUNK) {
             let mut chunk = [0; CHUNK];
             chunk[..bytes.len()].copy_from_slice(bytes);
             self.chunks.push(u128::from_ne_bytes(chunk));

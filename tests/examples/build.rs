@@ -83,13 +83,14 @@ fn tutorial(blocks: &[(String, String)]) -> Vec<(String, String)> {
 
 fn main() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    let [source, readme, docs] = ["device/src", "README.md", "docs"].map(|name| root.join(name));
-    for path in [&source, &readme, &docs] {
+    let [source, host, readme, docs] =
+        ["device/src", "host/src/safe", "README.md", "docs"].map(|name| root.join(name));
+    for path in [&source, &host, &readme, &docs] {
         println!("cargo::rerun-if-changed={}", path.display());
     }
 
     let mut examples = Vec::new();
-    for path in files(&source) {
+    for path in [files(&source), files(&host)].concat() {
         for (_, code) in code_blocks(&doc_comments(&read(&path)), str::is_empty) {
             let is_checked = code.contains("ptxkit_examples::") && code.contains("assert");
             assert!(

@@ -1,6 +1,7 @@
 //! The macros of `ptxkit`. Use them through that crate, which documents them.
 
 mod derive;
+mod fields;
 mod gate;
 mod instruction;
 mod kernel;
@@ -28,6 +29,12 @@ pub fn derive_shuffle(item: TokenStream) -> TokenStream {
 #[proc_macro_derive(Plain)]
 pub fn derive_plain(item: TokenStream) -> TokenStream {
     finish(syn::parse(item).and_then(derive::plain))
+}
+
+#[allow(missing_docs, reason = "documented where ptxkit exports it")]
+#[proc_macro_derive(Fields)]
+pub fn derive_fields(item: TokenStream) -> TokenStream {
+    finish(syn::parse(item).and_then(fields::expand))
 }
 
 /// Declares one function of `ptxkit::raw`. It works only inside that crate.

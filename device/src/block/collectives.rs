@@ -6,6 +6,7 @@
 use super::Block;
 use crate::arch::{Sm70, Target};
 use crate::lane;
+use crate::mem::shared::library_shared;
 use crate::mem::{Shared, check_portable};
 use crate::operator::Operator;
 use crate::raw::{self, NonAligned};
@@ -20,14 +21,14 @@ struct Partials<T>([T; 32]);
 #[inline(always)]
 fn own_scratch<T>() -> Shared<[T; 32]> {
     // SAFETY: the array is the struct's only field.
-    unsafe { Shared::from_ptr(crate::shared!(Partials<T>).as_ptr().cast()) }
+    unsafe { Shared::from_ptr(library_shared::<Partials<T>, _, 0>(|| ()).as_ptr().cast()) }
 }
 
 /// The same for the one value of `once`. Warps may make that call at different places, so the memory
 /// must depend on `T` alone.
 #[inline(always)]
 fn own_slot<T>() -> Shared<T> {
-    crate::shared!(T)
+    library_shared::<T, _, 0>(|| ())
 }
 
 /// Collectives. They need sm_70, and work in blocks of any size. Every thread makes each call, and
@@ -194,7 +195,9 @@ where
             None => (self.scan_warp(value, operator), self.last_lane()),
         };
         // SAFETY: the caller's promise.
-        unsafe { self.fold_warps(scratch, of_warp, holder, operator) }.1
+        let (_, total) = unsafe { self.fold_warps(scratch, of_warp, holder, operator) };
+        raw::proof::scratch_free();
+        total
     }
 
     /// [`scan`](Self::scan) in the caller's memory.
@@ -222,6 +225,7 @@ where
             #[inline(always)]
             || scan::from_below(self.lanes(), inclusive).unwrap_or(lower_warps),
         );
+        raw::proof::scratch_free();
         Scan { exclusive: (self.rank() != 0).then_some(lower), inclusive, total }
     }
 
@@ -274,6 +278,7 @@ where
                 scratch.get_unchecked(own).write(of_warp);
             }
             self.sync();
+            raw::proof::scratch_busy();
             let mut total = scratch.get_unchecked(0).read();
             let mut lower = total;
             for warp in 1..warps {

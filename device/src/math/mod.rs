@@ -46,6 +46,8 @@ mod float;
 mod fp8;
 mod half;
 mod half_arithmetic;
+#[cfg(feature = "half")]
+mod half_crate;
 #[cfg(not(target_arch = "nvptx64"))]
 mod host;
 mod logarithm;

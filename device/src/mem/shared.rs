@@ -44,7 +44,14 @@ const fn check_alignment<T>() {
 
 /// The closure's type tells one use of [`shared!`] from another.
 #[inline(always)]
-pub fn static_shared<T, Site, const LINE: u32>(_: Site) -> Shared<T> {
+pub fn static_shared<T, Site, const LINE: u32>(site: Site) -> Shared<T> {
+    raw::proof::own_shared();
+    library_shared::<T, Site, LINE>(site)
+}
+
+/// The same for a collective of this crate, which a safe kernel may use too.
+#[inline(always)]
+pub(crate) fn library_shared<T, Site, const LINE: u32>(_: Site) -> Shared<T> {
     const {
         check_alignment::<T>();
         assert!(
@@ -87,6 +94,7 @@ impl<const X: u32, const Y: u32, const Z: u32> Block<X, Y, Z> {
             assert!(size_of::<T>() != 0, "the items of dynamic shared memory must have a size");
             check_alignment::<T>();
         }
+        raw::proof::own_shared();
         let len = raw::dynamic_smem_size() as usize / size_of::<T>();
         // SAFETY: the memory is aligned for `T`, and the launch gave this much of it.
         unsafe { Shared::from_raw_parts(Ptr::from_addr(marker::dynamic_shared::<T>()), len) }

@@ -42,6 +42,7 @@ mod vote;
 
 pub(crate) mod marker;
 pub(crate) mod opaque;
+pub(crate) mod proof;
 pub(crate) mod support;
 
 pub use address::*;

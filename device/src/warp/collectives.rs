@@ -110,7 +110,7 @@ where
                     pack::Chunk::Pair(pair) => raw::match_any_sync(pair, callers),
                 });
             });
-            Lanes::new_unchecked(peers)
+            Lanes::new_unchecked(peers.of_group(callers, true))
         }
     }
 

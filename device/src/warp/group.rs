@@ -206,7 +206,7 @@ where
     #[doc(alias = "coalesced_threads")]
     #[inline(always)]
     fn filter(self, vote: bool) -> Option<Lanes> {
-        let voters = self.ballot(vote);
+        let voters = self.ballot(vote).of_group(self.caller_mask(), vote);
         // SAFETY: all who voted `true` got this set, and are in it.
         vote.then(|| unsafe { Lanes::new_unchecked(voters) })
     }
@@ -226,8 +226,9 @@ where
     #[inline(always)]
     fn partition(self, vote: bool) -> Lanes {
         let voters = self.ballot(vote);
+        let alike = if vote { voters } else { self.members() - voters };
         // SAFETY: all who voted alike compute the same set, and are in it.
-        unsafe { Lanes::new_unchecked(if vote { voters } else { self.members() - voters }) }
+        unsafe { Lanes::new_unchecked(alike.of_group(self.caller_mask(), vote)) }
     }
 
     /// The members in the caller's run of `W` lanes, like the `width` argument of `__shfl_sync`.

@@ -89,7 +89,7 @@ impl<const W: u32> Layout for SubWarp<W> {
 
     #[inline(always)]
     fn member_mask(self) -> LaneMask {
-        own_run(W)
+        own_run(W).of_group(u32::MAX, true)
     }
 }
 
@@ -193,3 +193,11 @@ impl<G: Layout, const W: u32> Layout for Segment<G, W> {
 }
 
 impl<G: Layout, const W: u32> Group for Segment<G, W> where for<'gate> Target: Sm70 {}
+
+impl LaneMask {
+    /// Tells the build step that these lanes are among `callers`, and agree on the mask and the vote.
+    #[inline(always)]
+    pub(super) fn of_group(self, callers: u32, vote: bool) -> Self {
+        Self::from_bits(crate::raw::proof::group(self.bits(), callers, vote))
+    }
+}

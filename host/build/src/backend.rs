@@ -1,11 +1,16 @@
 //! The two ways from rustc to PTX.
 
 use std::fs;
+use std::path::PathBuf;
 
 use crate::error::At;
 use crate::outputs::Library;
 use crate::sysroot::{Sysroot, hash_of};
 use crate::{Arch, Error, llvm};
+
+/// With this flag a safe kernel whose proof fails is built, but cannot be launched safely. It is for the
+/// control of ptxkit's own tests.
+const KEEP_UNPROVED: &str = "--cfg=ptxkit_keep_unproved";
 
 pub enum Backend {
     /// rustc writes bitcode that it has not optimised, and [`llvm`] does the rest.
@@ -74,13 +79,17 @@ pub fn compile(
     sysroot: &Sysroot,
     arch: Arch,
     rustflags: &[String],
+    libraries: Vec<PathBuf>,
 ) -> Result<Result<String, String>, Error> {
     let archive = &library.original;
     let kept = library.beside("s");
     let written =
         archive.metadata().and_then(|file| Ok((file.modified()?, file.len()))).at(archive)?;
     // It comes last, so that a file that was cut short lacks it.
-    let stamp = format!("// {}\n", hash_of((written, llvm::RECIPE, llvm::named_library())));
+    let stamp = format!(
+        "// {}\n",
+        hash_of((written, llvm::RECIPE, llvm::proof::RECIPE, llvm::named_library()))
+    );
     if let Some(ptx) = fs::read_to_string(&kept).unwrap_or_default().strip_suffix(&stamp) {
         return Ok(Ok(ptx.to_owned()));
     }
@@ -95,6 +104,8 @@ pub fn compile(
         sm: arch.sm(),
         level: codegen_option(rustflags, "opt-level").pop().unwrap_or("3").to_owned(),
         options: options.map(str::to_owned).collect(),
+        libraries,
+        keeps_unproved: rustflags.iter().any(|flag| flag == KEEP_UNPROVED),
     });
     if let Ok(ptx) = &outcome {
         fs::write(&kept, format!("{ptx}{stamp}")).at(&kept)?;

@@ -172,10 +172,14 @@ impl<'a> Build<'a> {
         let compile = || self.compile_library(self.backend.last_rustflags());
         let mut library = compile().map_err(|error| self.with_users_line(error))?;
         let ptx = match self.backend {
-            Backend::Llvm => {
-                backend::compile(&library, &self.sysroot, self.arch, &self.rustflags())?
-                    .map_err(|said| self.failure(format!("error: {}\n", said.trim_end())))?
-            }
+            Backend::Llvm => backend::compile(
+                &library,
+                &self.sysroot,
+                self.arch,
+                &self.rustflags(),
+                self.library_folders(),
+            )?
+            .map_err(|said| self.failure(format!("error: {}\n", said.trim_end())))?,
             Backend::Rustc(_) => {
                 if !["s", "ll"].iter().all(|extension| library.beside(extension).is_file()) {
                     // Cargo does not track the PTX, but it rebuilds when the library is gone.

@@ -29,6 +29,7 @@ mod problem;
 mod progress;
 mod project;
 mod script;
+mod spread;
 mod sysroot;
 pub mod toolchain;
 mod unmended;

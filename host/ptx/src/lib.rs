@@ -15,6 +15,7 @@
 
 pub mod limits;
 pub mod panic;
+pub mod safe;
 pub mod stack;
 // The tree has the shape that the simulator needs, and changes with it.
 #[doc(hidden)]

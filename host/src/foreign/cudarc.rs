@@ -91,7 +91,7 @@ impl<'a> Encoder<'a> {
     fn read<T: Plain>(&mut self, items: &'a impl DevicePtr<T>) -> Result<RawSlice<T>, Error> {
         let (address, guard) = items.device_ptr(self.cudarc_stream(items.stream())?);
         self.guards.push(guard);
-        Ok(RawSlice::new(address, items.len()))
+        self.foreign(RawSlice::new(address, items.len()))
     }
 
     fn write<T: Plain>(
@@ -101,7 +101,7 @@ impl<'a> Encoder<'a> {
         let len = items.len();
         let (address, guard) = items.device_ptr_mut(self.cudarc_stream(items.stream())?);
         self.guards.push(guard);
-        Ok(RawSlice::new(address, len))
+        self.foreign(RawSlice::new(address, len))
     }
 }
 

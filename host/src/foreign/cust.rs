@@ -76,8 +76,8 @@ fn items<T: Plain + DeviceCopy>(slice: &DeviceSlice<T>) -> RawSlice<T> {
 }
 
 memory_arguments! {
-    reads [DeviceCopy] &DeviceBuffer<T> = |buffer, _| items(buffer);
-    reads [DeviceCopy] &DeviceSlice<T> = |slice, _| items(slice);
-    writes [DeviceCopy] &mut DeviceBuffer<T> = |buffer, _| items(buffer);
-    writes [DeviceCopy] &mut DeviceSlice<T> = |slice, _| items(slice);
+    reads [DeviceCopy] &DeviceBuffer<T> = |buffer, encoder| encoder.foreign(items(buffer))?;
+    reads [DeviceCopy] &DeviceSlice<T> = |slice, encoder| encoder.foreign(items(slice))?;
+    writes [DeviceCopy] &mut DeviceBuffer<T> = |buffer, encoder| encoder.foreign(items(buffer))?;
+    writes [DeviceCopy] &mut DeviceSlice<T> = |slice, encoder| encoder.foreign(items(slice))?;
 }

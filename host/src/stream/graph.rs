@@ -2,21 +2,25 @@
 
 use std::collections::HashMap;
 use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use super::order::{Access, Call, Clock};
 use super::queue::{CAPTURING, Queue};
-use super::{Lease, Owner, Stream};
+use super::{Lease, Loan, Owner, Stream};
 use crate::backend::{Handle, lock};
 use crate::{Device, Error};
 
 /// The buffers and modules that a graph uses, by the addresses of their owners.
 #[derive(Default)]
-pub struct Kept(Mutex<HashMap<usize, Owner>>);
+pub struct Kept {
+    owners: Mutex<HashMap<usize, Owner>>,
+    pub has_unsafe_launch: AtomicBool,
+}
 
 impl Kept {
     pub fn add(&self, owner: Owner) {
-        lock(&self.0).entry(Arc::as_ptr(&owner).addr()).or_insert(owner);
+        lock(&self.owners).entry(Arc::as_ptr(&owner).addr()).or_insert(owner);
     }
 }
 
@@ -46,11 +50,17 @@ impl Kept {
 #[doc(alias("CUgraphExec", "cudaGraphExec_t"))]
 pub struct Graph {
     handle: Handle,
-    accesses: Vec<Access>,
+    work: Work,
     /// The end of the latest replay, which the driver makes the next one wait for.
     replayed: Mutex<Clock>,
-    kept: Vec<Owner>,
     device: Device,
+}
+
+/// What a graph does, and what it must keep alive.
+struct Work {
+    accesses: Vec<Access>,
+    has_unsafe_launch: bool,
+    _kept: Vec<Owner>,
 }
 
 /// A capture that is under way. Dropping it gives the capture up.
@@ -111,12 +121,11 @@ impl<const N: usize> Drop for Streams<N> {
     }
 }
 
-/// Gives the graph's handle, what it does, and what it must keep alive.
 fn capture<const N: usize>(
     device: &Device,
     old: Option<Handle>,
     queue: impl FnOnce(&[Stream; N]) -> Result<(), Error>,
-) -> Result<(Handle, Vec<Access>, Vec<Owner>), Error> {
+) -> Result<(Handle, Work), Error> {
     const { assert!(N > 0, "a capture needs at least one stream") }
     let mut capture = Capture::begin(device, N)?;
     let streams = Streams(std::array::from_fn(|index| capture.stream(index)));
@@ -124,8 +133,9 @@ fn capture<const N: usize>(
     let accesses = capture.queue.seal();
     capture.is_open = false;
     let handle = device.backend().end_capture(&capture.streams, old)?;
-    let kept = lock(&capture.kept.0).drain().map(|(_, owner)| owner).collect();
-    Ok((handle, accesses, kept))
+    let _kept = lock(&capture.kept.owners).drain().map(|(_, owner)| owner).collect();
+    let has_unsafe_launch = capture.kept.has_unsafe_launch.load(Ordering::SeqCst);
+    Ok((handle, Work { accesses, has_unsafe_launch, _kept }))
 }
 
 impl Graph {
@@ -133,8 +143,8 @@ impl Graph {
         device: &Device,
         queue: impl FnOnce(&[Stream; N]) -> Result<(), Error>,
     ) -> Result<Self, Error> {
-        let (handle, accesses, kept) = capture(device, None, queue)?;
-        Ok(Self { handle, accesses, replayed: Mutex::default(), kept, device: device.clone() })
+        let (handle, work) = capture(device, None, queue)?;
+        Ok(Self { handle, work, replayed: Mutex::default(), device: device.clone() })
     }
 
     /// Captures anew, in place of the graph's work. Replays that are already queued do not change.
@@ -146,14 +156,30 @@ impl Graph {
         &mut self,
         queue: impl FnOnce(&[Stream; N]) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let (handle, accesses, kept) = capture(&self.device, Some(self.handle), queue)?;
+        let (handle, work) = capture(&self.device, Some(self.handle), queue)?;
         if handle != self.handle {
             self.device.backend().destroy_graph(std::mem::replace(&mut self.handle, handle));
             self.replayed = Mutex::default();
         }
-        self.accesses = accesses;
-        self.kept = kept;
+        self.work = work;
         Ok(())
+    }
+
+    /// [`replay`](Self::replay), for a graph of safe launches, copies and fills. The capture's borrows have
+    /// ended, so `loans` lends the graph its memory again. [`Loan`] has an example.
+    ///
+    /// # Errors
+    /// If the graph holds an `unsafe` launch, or uses memory in a way that no loan allows.
+    #[track_caller]
+    pub fn run(&self, stream: &Stream, loans: &[Loan<'_>]) -> Result<(), Error> {
+        if self.work.has_unsafe_launch {
+            let why =
+                "the graph holds an `unsafe` launch, whose promises it cannot check: use `replay`";
+            return Err(Error::Stream(why.to_owned()));
+        }
+        Loan::cover(loans, &self.device, &self.work.accesses)?;
+        // SAFETY: the loans are borrows of all the memory, and a safe launch has no conditions.
+        unsafe { self.replay(stream) }
     }
 
     /// Queues the graph's work on a stream. To other streams and to the host it is one piece of work,
@@ -174,10 +200,11 @@ impl Graph {
         let Lease { queue, number, .. } = &*stream.lease;
         let mut replayed = lock(&self.replayed);
         let call = Call::here("a graph");
-        *replayed = queue.submit_after(*number, &replayed, &self.accesses, call, |stream| {
-            // SAFETY: the caller's promise.
-            unsafe { self.device.backend().replay(stream, self.handle) }
-        })?;
+        *replayed =
+            queue.submit_after(*number, &replayed, &self.work.accesses, call, |stream| {
+                // SAFETY: the caller's promise.
+                unsafe { self.device.backend().replay(stream, self.handle) }
+            })?;
         Ok(())
     }
 }

@@ -2,6 +2,7 @@
 
 mod event;
 mod graph;
+mod loan;
 mod order;
 mod queue;
 
@@ -9,6 +10,7 @@ use std::any::Any;
 use std::ffi::c_void;
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use ptxkit::launch::Kernel;
@@ -17,6 +19,7 @@ use ptxkit_ptx::Usage;
 
 pub use event::Event;
 pub use graph::Graph;
+pub use loan::Loan;
 pub(crate) use order::{Access, Call};
 pub(crate) use queue::Queue;
 
@@ -190,6 +193,7 @@ impl Stream {
         launch: Launch,
         arguments: &[&[u8]],
     ) -> Result<(), Error> {
+        self.note_unsafe_launch();
         // SAFETY: the caller's promise.
         unsafe { module.start(self, module.index_of(name)?, launch, arguments, &[]) }
     }
@@ -298,6 +302,14 @@ impl Stream {
         let start = self.record_timed()?;
         queue()?;
         self.record_timed()?.since(&start)
+    }
+
+    /// If this is a capture's stream, its graph now rests on a promise that a replay must make again.
+    #[inline]
+    pub(crate) fn note_unsafe_launch(&self) {
+        if let Some(kept) = &self.lease.kept {
+            kept.has_unsafe_launch.store(true, Ordering::SeqCst);
+        }
     }
 
     fn require_live(&self) -> Result<(), Error> {

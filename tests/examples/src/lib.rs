@@ -25,4 +25,4 @@ mod simulate;
 #[cfg(not(target_arch = "nvptx64"))]
 pub use module::{kernels, module, ptx};
 #[cfg(not(target_arch = "nvptx64"))]
-pub use simulate::simulate;
+pub use simulate::{run, simulate};

@@ -30,11 +30,11 @@ pub fn ptx() -> String {
 
 /// The module, on a simulator of its own.
 pub fn module() -> Module {
-    Device::simulator(Default::default()).load(&ptx()).unwrap_or_else(|error| panic!("{error}"))
+    Device::simulator(Default::default()).load(&kernels()).unwrap_or_else(|error| panic!("{error}"))
 }
 
 /// The module as `include_kernels!` would give it, with no machine code.
 pub fn kernels() -> Kernels {
-    // SAFETY: there are no builds.
+    // SAFETY: the build step made the text, and there are no builds.
     unsafe { Kernels::new(vec![&*ptx().leak()].leak(), &[]) }
 }

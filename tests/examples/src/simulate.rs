@@ -4,6 +4,7 @@ use std::slice;
 
 use ptxkit::launch::{ByValue, Element, Kernel};
 use ptxkit::mem::{Global, Plain, ReadOnly};
+use ptxkit::safe::{Layout, Out, SafeKernel};
 use ptxkit_host::{Argument, Buffer, Device, Error, Launch, Module};
 
 /// Launches `kernel` on the simulator, and copies what it wrote back into the `&mut` arguments.
@@ -12,9 +13,25 @@ use ptxkit_host::{Argument, Buffer, Device, Error, Launch, Module};
 /// If the launch fails, the kernel panics, or the simulator has a finding.
 #[track_caller]
 pub fn simulate<P>(kernel: fn() -> Kernel<P>, grid: impl Grid, arguments: impl Loans<P>) {
-    if let Err(error) = arguments.launch(&crate::module(), kernel, grid.into_launch()) {
+    if let Err(error) =
+        arguments.launch(&crate::module(), Start::Unsafe(kernel(), grid.into_launch()))
+    {
         panic!("{error}");
     }
+}
+
+/// The same for a safe kernel with an `Out`.
+#[track_caller]
+pub fn run<P>(kernel: fn() -> SafeKernel<P>, arguments: impl Loans<P>) {
+    if let Err(error) = arguments.launch(&crate::module(), Start::Safe(kernel())) {
+        panic!("{error}");
+    }
+}
+
+/// A kernel, and how to launch it.
+pub enum Start<P> {
+    Unsafe(Kernel<P>, Launch),
+    Safe(SafeKernel<P>),
 }
 
 /// A number of blocks, or a whole [`Launch`].
@@ -106,30 +123,42 @@ outputs! {
     [] T::Host => Global<T>, slice::from_ref, slice::from_mut;
 }
 
+impl<T: Plain, L: Layout<Extent = usize>, const N: usize> Loan<Out<T, L>> for &mut [T; N] {
+    type Held = Buffer<T>;
+    type Passed<'a> = &'a mut Buffer<T>;
+
+    fn hold(&self, device: &Device) -> Result<Buffer<T>, Error> {
+        device.upload(self.as_slice())
+    }
+
+    fn pass(held: &mut Buffer<T>) -> &mut Buffer<T> {
+        held
+    }
+
+    fn take_back(self, held: Buffer<T>) -> Result<(), Error> {
+        self.copy_from_slice(&held.to_vec()?);
+        Ok(())
+    }
+}
+
 /// A tuple with a [`Loan`] for each parameter in the tuple `P`.
 pub trait Loans<P> {
-    fn launch(
-        self,
-        module: &Module,
-        kernel: fn() -> Kernel<P>,
-        launch: Launch,
-    ) -> Result<(), Error>;
+    fn launch(self, module: &Module, start: Start<P>) -> Result<(), Error>;
 }
 
 macro_rules! tuples {
     ($(($($host:ident $parameter:ident $index:tt),*))*) => {$(
         impl<$($parameter, $host: Loan<$parameter>),*> Loans<($($parameter,)*)> for ($($host,)*) {
             #[allow(unused_variables, unused_mut, reason = "a kernel may have no parameter")]
-            fn launch(
-                self,
-                module: &Module,
-                kernel: fn() -> Kernel<($($parameter,)*)>,
-                launch: Launch,
-            ) -> Result<(), Error> {
+            fn launch(self, module: &Module, start: Start<($($parameter,)*)>) -> Result<(), Error> {
                 let mut held = ($(self.$index.hold(module.device())?,)*);
-                // SAFETY: the module was built from this kernel. A broken promise harms nothing on
-                // the simulator, which reports it.
-                unsafe { module.launch(kernel, launch, ($($host::pass(&mut held.$index),)*))? };
+                let arguments = ($($host::pass(&mut held.$index),)*);
+                match start {
+                    // SAFETY: the module was built from this kernel. A broken promise harms nothing on
+                    // the simulator, which reports it.
+                    Start::Unsafe(kernel, launch) => unsafe { module.launch(|| kernel, launch, arguments)? },
+                    Start::Safe(kernel) => module.run(|| kernel, arguments)?,
+                }
                 $(self.$index.take_back(held.$index)?;)*
                 Ok(())
             }

@@ -32,13 +32,21 @@ fn check_signature(function: &ItemFn) -> syn::Result<()> {
 
 fn entry_point(instance: &Instance, options: &Options, parameters: &Parameters) -> TokenStream {
     let Instance { symbol, arguments, aliases, bindings } = instance;
-    let Parameters { handle, entry, body } = parameters;
+    let Parameters { handle, entry, body, .. } = parameters;
     let ptxkit = manifest::ptxkit(Span::call_site());
     let checks = handle.iter().map(|ty| {
         let ptxkit = manifest::ptxkit(ty.span());
         quote_spanned!(ty.span()=> #ptxkit::__private::check_parameter::<#ty>();)
     });
     let directives = options.directives();
+    let proof = options.is_safe.then(|| {
+        let fingerprint = parameters.fingerprint();
+        quote! {
+            #[allow(unused_variables, clippy::let_unit_value)]
+            let launch = ();
+            unsafe { #ptxkit::__private::ask_for_proof::<()>(#fingerprint) };
+        }
+    });
     quote! {
         #[allow(dead_code, non_camel_case_types)]
         const _: () = {
@@ -53,6 +61,7 @@ fn entry_point(instance: &Instance, options: &Options, parameters: &Parameters) 
                 unsafe extern "ptx-kernel" fn __ptxkit_entry(#(#entry),*) {
                     #ptxkit::__private::check_back_end::<()>();
                     #directives
+                    #proof
                     unsafe { __ptxkit_body::#arguments(#(#body),*) }
                 }
             }
@@ -86,7 +95,12 @@ pub fn expand(options: TokenStream, function: TokenStream) -> syn::Result<TokenS
     let options = Options::parse(options)?;
     let ptxkit = manifest::ptxkit(Span::call_site());
     check_signature(&function)?;
-    let parameters = Parameters::of(&function)?;
+    if options.is_safe && matches!(function.sig.safety, syn::Safety::Unsafe(_)) {
+        let message =
+            "a safe kernel can ask nothing of its launch: remove `unsafe`, or remove `safe`";
+        return Err(syn::Error::new_spanned(&function.sig.ident, message));
+    }
+    let parameters = Parameters::of(&function, options.is_safe)?;
     let instances = instances::list(&function.sig, &options.instances)?;
 
     let ItemFn { attrs, vis, mut sig, block, .. } = function;
@@ -123,15 +137,25 @@ pub fn expand(options: TokenStream, function: TokenStream) -> syn::Result<TokenS
     let features = features(&instances);
     let handle = &parameters.handle;
     let bounds = &generics.where_clause;
+    let mut ty = quote!(#ptxkit::launch::Kernel);
+    let mut value = quote!(#ptxkit::__private::handle(#symbol, #needs));
+    if options.is_safe {
+        let (fingerprint, bytes) = (parameters.fingerprint(), parameters.scratch_bytes());
+        ty = quote!(#ptxkit::safe::SafeKernel);
+        value = quote! {
+            let kernel = #value;
+            unsafe { #ptxkit::__private::safe_handle(kernel, #fingerprint, #ptxkit::__private::dynamic_bytes(#bytes)) }
+        };
+    }
     Ok(quote! {
         #registry
 
         #(#attrs)*
         #[allow(clippy::type_complexity, clippy::unnecessary_safety_doc, clippy::extra_unused_type_parameters)]
-        #vis const fn #name #generics() -> #ptxkit::launch::Kernel<(#(#handle,)*)> #bounds {
+        #vis const fn #name #generics() -> #ty<(#(#handle,)*)> #bounds {
             #device_items
             #features
-            #ptxkit::__private::handle(#symbol, #needs)
+            #value
         }
     })
 }

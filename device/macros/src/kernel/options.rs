@@ -8,6 +8,7 @@ use syn::{AngleBracketedGenericArguments, Expr, LitInt, Token};
 
 #[derive(Default)]
 pub struct Options {
+    pub is_safe: bool,
     max_threads: Option<Expr>,
     min_blocks: Option<Expr>,
     max_registers: Option<Expr>,
@@ -21,6 +22,7 @@ impl Options {
         let parser = syn::meta::parser(|option| {
             let name = option.path.require_ident()?.to_string();
             let repeated = match name.as_str() {
+                "safe" => std::mem::replace(&mut options.is_safe, true),
                 "max_threads" => options.max_threads.replace(option.value()?.parse()?).is_some(),
                 "min_blocks" => options.min_blocks.replace(option.value()?.parse()?).is_some(),
                 "max_registers" => {
@@ -36,7 +38,7 @@ impl Options {
                 }
                 _ => {
                     return Err(option.error(
-                        "expected `max_threads`, `min_blocks`, `max_registers`, `min_sm` or \
+                        "expected `safe`, `max_threads`, `min_blocks`, `max_registers`, `min_sm` or \
                          `instances`; shapes are parameters, such as `Block<256>` and `Cluster<4>`",
                     ));
                 }

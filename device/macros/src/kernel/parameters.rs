@@ -9,14 +9,14 @@ use syn::{FnArg, ItemFn, Lifetime, Type, TypeReference, parse_quote};
 use crate::manifest;
 
 /// Tokens are told apart by name, since the handle's type must leave them out.
-fn is_token(ty: &Type) -> bool {
+fn is_named(ty: &Type, names: &[&str]) -> bool {
     match ty {
-        Type::Group(group) => is_token(&group.elem),
+        Type::Group(group) => is_named(&group.elem, names),
         Type::Path(path) => path
             .path
             .segments
             .last()
-            .is_some_and(|last| last.ident == "Block" || last.ident == "Cluster"),
+            .is_some_and(|last| names.iter().any(|name| last.ident == name)),
         _ => false,
     }
 }
@@ -44,11 +44,40 @@ pub struct Parameters {
     pub entry: Vec<TokenStream>,
     /// As the body receives them.
     pub body: Vec<TokenStream>,
+    /// For a safe kernel, each one's part of its fingerprint.
+    prints: Vec<TokenStream>,
+    scratch: Vec<Type>,
 }
 
 impl Parameters {
-    pub fn of(function: &ItemFn) -> syn::Result<Self> {
+    /// A safe kernel's fingerprint.
+    pub fn fingerprint(&self) -> TokenStream {
+        let (ptxkit, prints) = (manifest::ptxkit(Span::call_site()), &self.prints);
+        quote!(const { #ptxkit::__private::fingerprint("kernel", &[#(#prints),*]) })
+    }
+
+    fn bytes_of(scratch: &[Type]) -> TokenStream {
+        let ptxkit = manifest::ptxkit(Span::call_site());
+        quote!(0 #(+ <#scratch as #ptxkit::__private::ScratchToken>::BYTES)*)
+    }
+
+    pub fn scratch_bytes(&self) -> TokenStream {
+        Self::bytes_of(&self.scratch)
+    }
+
+    pub fn of(function: &ItemFn, is_safe: bool) -> syn::Result<Self> {
         let mut parameters = Self::default();
+        let types = function.sig.inputs.iter().filter_map(|input| match input {
+            FnArg::Typed(typed) => Some(&*typed.ty),
+            FnArg::Receiver(_) => None,
+        });
+        if is_safe && !types.clone().any(|ty| is_named(ty, &["Block"])) {
+            let message = "a safe kernel fixes its block's shape: add a parameter such as `block: Block<256>`";
+            return Err(syn::Error::new_spanned(&function.sig.ident, message));
+        }
+        // An earlier release had no such token, so other kernels may have a type of this name.
+        let is_scratch = |ty: &Type| is_safe && is_named(ty, &["Scratch"]);
+        let all_scratch: Vec<Type> = types.filter(|ty| is_scratch(ty)).cloned().collect();
         for (position, input) in function.sig.inputs.iter().enumerate() {
             let FnArg::Typed(typed) = input else {
                 return Err(syn::Error::new_spanned(input, "a kernel cannot be a method"));
@@ -57,7 +86,22 @@ impl Parameters {
             // A check of the type that fails then points at the parameter.
             let span = Span::call_site().located_at(ty.span());
             let ptxkit = manifest::ptxkit(span);
-            if is_token(&ty) {
+            if is_scratch(&ty) {
+                let token = quote_spanned!(span=> <#ty as #ptxkit::__private::ScratchToken>);
+                let [offset, total] =
+                    [&parameters.scratch, &all_scratch].map(|types| Self::bytes_of(types));
+                let line = quote_spanned!(ty.span()=> ::core::line!());
+                parameters
+                    .body
+                    .push(quote!(#token::declare::<_, { #line }>(#offset, #total, || ())));
+                parameters.prints.push(quote!(#token::PRINT));
+                parameters.scratch.push(ty);
+                continue;
+            }
+            if is_named(&ty, &["Block", "Cluster"]) {
+                parameters
+                    .prints
+                    .push(quote_spanned!(span=> <#ty as #ptxkit::__private::SafeToken>::PRINT));
                 parameters
                     .body
                     .push(quote_spanned!(span=> <#ty as #ptxkit::__private::Token>::declare()));
@@ -76,9 +120,16 @@ impl Parameters {
             parameters.entry.push(quote!(#head: #parameter::Head, #tail: #parameter::Tail));
             let earlier = &parameters.handle;
             let index = quote!({ 0 #(+ #ptxkit::__private::parts::<#earlier>())* });
-            parameters
-                .body
-                .push(quote_spanned!(span=> #parameter::assemble::<#index>(#head, #tail)));
+            let value = quote_spanned!(span=> #parameter::assemble::<#index>(#head, #tail));
+            let safe = quote_spanned!(span=> <#ty as #ptxkit::safe::SafeParameter>);
+            // The loan keeps an alias from giving the body a `'static` reference.
+            let launch = quote!(&launch);
+            parameters.body.push(if is_safe {
+                quote_spanned!(span=> #safe::lend(#value, #launch))
+            } else {
+                value
+            });
+            parameters.prints.push(quote_spanned!(span=> #safe::PRINT));
             parameters.handle.push(ty);
         }
         Ok(parameters)

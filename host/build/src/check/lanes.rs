@@ -6,53 +6,7 @@ use std::ops::Range;
 use crate::outline::flow::{self, Block, Name, name};
 use crate::outline::statements::Statement;
 use crate::outline::{Function, words};
-
-/// What is known of a value across a warp. So `tid.x / 32` is seen to be the same in all lanes.
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Spread {
-    /// How many of its low bits can differ between lanes.
-    uneven: u32,
-    /// How many are 0.
-    zeros: u32,
-}
-
-impl Spread {
-    const SAME: Self = Self { uneven: 0, zeros: 0 };
-    const ANY: Self = Self { uneven: 64, zeros: 0 };
-    /// Of a register before any write to it has been seen.
-    const UNSET: Self = Self { uneven: 0, zeros: 64 };
-
-    fn low(uneven: u32) -> Self {
-        Self { uneven, zeros: 0 }
-    }
-
-    fn or(self, other: Self) -> Self {
-        Self { uneven: self.uneven.max(other.uneven), zeros: self.zeros.min(other.zeros) }
-    }
-
-    /// Whether it is the same in all lanes, and has no bit where the other's differ.
-    fn is_above(self, other: Self) -> bool {
-        self.uneven == 0 && self.zeros >= other.uneven && other.uneven < 64
-    }
-
-    fn plus(self, other: Self) -> Self {
-        let has_no_carry = self.is_above(other) || other.is_above(self);
-        if has_no_carry { self.or(other) } else { Self::ANY }
-    }
-
-    fn shifted_left(self, bits: u32) -> Self {
-        let uneven = if self.uneven == 0 { 0 } else { self.uneven.saturating_add(bits).min(64) };
-        Self { uneven, zeros: self.zeros.saturating_add(bits).min(64) }
-    }
-
-    fn times(self, other: Self, constant: Option<u64>) -> Self {
-        match constant {
-            Some(factor) if factor.is_power_of_two() => self.shifted_left(factor.ilog2()),
-            _ if self.or(other).uneven == 0 => self.shifted_left(other.zeros),
-            _ => Self::ANY,
-        }
-    }
-}
+use crate::spread::{self, Spread};
 
 struct Values<'a> {
     spreads: HashMap<Name<'a>, Spread>,
@@ -159,20 +113,10 @@ fn results<'a>(statement: &Statement<'a>) -> impl Iterator<Item = Name<'a>> {
         .map(|word| name(word, statement))
 }
 
-/// A warp is 32 threads in a row. A block of unknown shape is taken to have rows of whole warps.
 fn thread_index(function: &Function<'_>) -> [Spread; 3] {
     let shape = function.header.iter().find_map(|line| line.strip_prefix(".reqntid"));
     let shape: Vec<u32> = shape.into_iter().flat_map(words).flat_map(str::parse).collect();
-    let mut lanes_left = Some(32_u32);
-    [0, 1, 2].map(|axis| {
-        let is_last = shape.iter().skip(axis + 1).all(|&size| size == 1);
-        let size = shape.get(axis).copied().filter(|_| !is_last).unwrap_or(32);
-        lanes_left = lanes_left.filter(|&lanes| size % lanes == 0 || size.is_power_of_two());
-        let Some(lanes) = &mut lanes_left else { return Spread::ANY };
-        let along = size.min(*lanes);
-        *lanes /= along;
-        Spread::low(along.ilog2())
-    })
+    spread::of_thread_index(&shape)
 }
 
 /// The blocks that end in such a branch.

@@ -17,6 +17,7 @@ pub fn split(ptx: &str) -> (Vec<&str>, Vec<&str>) {
             in_asm = false;
             None
         }
+        mark if !in_asm && mark.starts_with(ptxkit_ptx::safe::MARKER) => Some((line, "")),
         _ => match line.split_once("//") {
             Some((code, comment)) if !in_asm && !code.contains('"') => {
                 if code.trim_start().starts_with(".loc\t") {

@@ -133,6 +133,31 @@ functions! {
     LLVMInstructionGetDebugLoc(Raw) -> Raw;
     LLVMInstructionEraseFromParent(Raw);
 
+    LLVMCloneModule(Raw) -> Raw;
+    LLVMDisposeModule(Raw);
+    LLVMRemoveEnumAttributeAtIndex(Raw, c_uint, c_uint);
+    LLVMRemoveCallSiteEnumAttribute(Raw, c_uint, c_uint);
+    LLVMCountStructElementTypes(Raw) -> c_uint;
+    LLVMIsAInstruction(Raw) -> Raw;
+    LLVMIsAConstant(Raw) -> Raw;
+    LLVMIsAConstantInt(Raw) -> Raw;
+    LLVMIsAUndefValue(Raw) -> Raw;
+    LLVMConstIntGetZExtValue(Raw) -> u64;
+    LLVMGetInstructionParent(Raw) -> Raw;
+    LLVMIsATerminatorInst(Raw) -> Raw;
+    LLVMGetNumSuccessors(Raw) -> c_uint;
+    LLVMGetSuccessor(Raw, c_uint) -> Raw;
+    LLVMGetIncomingBlock(Raw, c_uint) -> Raw;
+    LLVMGetICmpPredicate(Raw) -> c_uint;
+    LLVMGetVolatile(Raw) -> Bool;
+    LLVMDILocationGetLine(Raw) -> c_uint;
+    LLVMDILocationGetColumn(Raw) -> c_uint;
+    LLVMDILocationGetScope(Raw) -> Raw;
+    LLVMDILocationGetInlinedAt(Raw) -> Raw;
+    LLVMDIScopeGetFile(Raw) -> Raw;
+    LLVMDIFileGetDirectory(Raw, *mut c_uint) -> Text;
+    LLVMDIFileGetFilename(Raw, *mut c_uint) -> Text;
+
     LLVMCreateBuilderInContext(Raw) -> Raw;
     LLVMDisposeBuilder(Raw);
     LLVMPositionBuilderBefore(Raw, Raw);

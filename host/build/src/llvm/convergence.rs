@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 use super::module::Module;
 use super::value::{Instruction, Symbol};
 
-fn is_convergent(assembly: &str) -> bool {
+pub fn is_convergent(assembly: &str) -> bool {
     let is_in_word = |letter: char| letter.is_ascii_alphanumeric() || "_.:%".contains(letter);
     assembly.split(|letter| !is_in_word(letter)).any(|word| {
         let mut parts = word.split('.');
@@ -55,7 +55,7 @@ pub fn mark(module: &Module) {
     }
 }
 
-fn is_convergent_intrinsic(name: &str) -> bool {
+pub fn is_convergent_intrinsic(name: &str) -> bool {
     name.starts_with("barrier") || is_convergent(name)
 }
 

@@ -9,6 +9,7 @@ mod builtins;
 mod convergence;
 mod link;
 mod module;
+pub mod proof;
 #[path = "device/protocol.rs"]
 mod protocol;
 mod rewrite;
@@ -24,7 +25,7 @@ use api::llvm;
 pub use builtins::PREFIX as BUILTIN_PREFIX;
 use module::{Context, Machine, Outcome, c_string};
 
-use crate::toolchain;
+use crate::{problem, toolchain};
 
 /// The files of the two crates that stand in for `core`'s atomics.
 pub const ATOMICS: [(&str, &str); 3] = [
@@ -86,6 +87,10 @@ pub struct Job {
     pub level: String,
     /// As in `-Cllvm-args`.
     pub options: Vec<String>,
+    /// The folders whose code is not the user's.
+    pub libraries: Vec<PathBuf>,
+    /// Whether a kernel whose proof fails is built all the same, without its mark.
+    pub keeps_unproved: bool,
 }
 
 impl Job {
@@ -105,6 +110,17 @@ impl Job {
         machine.run("globaldce", &program)?;
         link::refuse_called_kernels(&program)?;
         convergence::mark(&program);
+        let (proved, unproved): (Vec<_>, Vec<_>) =
+            proof::prove(&program, &machine, &self.libraries)?
+                .into_iter()
+                .partition(|it| it.problems.is_empty());
+        if !unproved.is_empty() && !self.keeps_unproved {
+            let problems: Vec<_> = unproved.into_iter().flat_map(|it| it.problems).collect();
+            let text = problem::render(&problems);
+            return Err(text.strip_prefix("error: ").unwrap_or(&text).to_owned());
+        }
+        let marks: String =
+            proved.iter().map(|it| ptxkit_ptx::safe::mark(&it.kernel, it.fingerprint)).collect();
         machine.run(&format!("lto-pre-link<O{level}>,lto<O{level}>"), &program)?;
         // These come after, so that constants have been folded and only the orderings in use are left.
         atomics::lower(&program, self.sm);
@@ -115,7 +131,7 @@ impl Job {
         builtins::lower(&program);
         link::library(&program, &self.builtins, false)?;
         machine.run("globaldce", &program)?;
-        machine.print(&program)
+        Ok(machine.print(&program)? + &marks)
     }
 }
 

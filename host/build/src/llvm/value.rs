@@ -12,6 +12,24 @@ use super::api::{Raw, llvm};
 
 /// `LLVMOpcode`.
 pub mod opcode {
+    pub const RETURN: u32 = 1;
+    pub const ADD: u32 = 8;
+    pub const MULTIPLY: u32 = 12;
+    pub const DIVIDE_UNSIGNED: u32 = 14;
+    pub const SHIFT_LEFT: u32 = 20;
+    pub const SHIFT_RIGHT: u32 = 21;
+    pub const AND: u32 = 23;
+    pub const OR: u32 = 24;
+    pub const XOR: u32 = 25;
+    pub const ALLOCA: u32 = 26;
+    pub const ELEMENT_POINTER: u32 = 29;
+    pub const TRUNCATE: u32 = 30;
+    pub const ZERO_EXTEND: u32 = 31;
+    pub const COMPARE: u32 = 42;
+    pub const PHI: u32 = 44;
+    pub const SELECT: u32 = 46;
+    pub const SPACE_CAST: u32 = 60;
+    pub const FREEZE: u32 = 68;
     pub const FREM: u32 = 19;
     pub const LOAD: u32 = 27;
     pub const STORE: u32 = 28;
@@ -252,7 +270,7 @@ impl Symbol {
 #[derive(Clone, Copy)]
 pub struct Attribute(pub(super) Raw);
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Instruction(pub(super) Value);
 
 impl Instruction {
