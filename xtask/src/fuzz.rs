@@ -24,9 +24,12 @@ pub struct Options {
     /// Also put the kernels that pass into this folder; its `run` tries them on a card, with no Rust
     #[arg(long, value_name = "DIR")]
     bundle: Option<PathBuf>,
+    /// Generate safe kernels instead, and check that the simulator finds nothing in those that build
+    #[arg(long, conflicts_with = "bundle")]
+    safe: bool,
 }
 
-pub fn run(Options { first, count, arch, bundle }: Options) -> Result<bool> {
+pub fn run(Options { first, count, arch, bundle, safe }: Options) -> Result<bool> {
     let end = first.checked_add(count).context("`--first` plus `--count` must be below 2^64")?;
     if let Some(folder) = &bundle {
         project::make_folder(folder)?;
@@ -37,6 +40,7 @@ pub fn run(Options { first, count, arch, bundle }: Options) -> Result<bool> {
     worker.args([first, end].map(|seed| seed.to_string()));
     worker.args(arch.map(|arch| format!("--arch={arch}")));
     worker.args(bundle.as_ref().map(|folder| format!("--bundle={}", folder.display())));
+    worker.args(safe.then_some("--safe"));
     let status = worker.status()?;
     let Some(code @ (0 | 1)) = status.code() else {
         bail!("the checks ended early, with {status}")

@@ -48,12 +48,12 @@ pub struct Checker<'a> {
 }
 
 /// A panic of the simulator is a finding too, and must not end a long run.
-fn catching<T>(work: impl FnOnce() -> Result<T, Fault>) -> Result<T, Fault> {
+pub fn catching<T>(work: impl FnOnce() -> Result<T, Fault>) -> Result<T, Fault> {
     let outcome = panic::catch_unwind(AssertUnwindSafe(work));
     outcome.unwrap_or_else(|_| Err(Step::Run.fault("the simulator panicked")))
 }
 
-fn load(ptx: &str, schedule: u64) -> Result<Module, Fault> {
+pub fn load(ptx: &str, schedule: u64) -> Result<Module, Fault> {
     let device = Device::simulator(Settings::default().seed(schedule).step_limit(STEP_LIMIT));
     catching(|| device.load(ptx).map_err(|error| Step::Run.fault(error)))
 }

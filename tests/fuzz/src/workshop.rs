@@ -10,7 +10,7 @@ use ptxkit_build::toolchain::Cuda;
 use ptxkit_build::{Arch, Builder, Error};
 use ptxkit_test_tools::ptxas;
 
-use crate::{Fault, Kernel, Step, words};
+use crate::{Fault, Kernel, Source, Step, words};
 
 /// A panic in one thread must end the others, which would wait for it. Overflow checks stay on, to
 /// catch a generated program that relies on wrapping.
@@ -86,18 +86,24 @@ impl Workshop {
     }
 
     /// Where a kernel's source is kept, once it has been compiled. Both builds read this one file.
-    pub fn source_file(&self, kernel: &Kernel) -> PathBuf {
+    pub fn source_file(&self, kernel: &impl Source) -> PathBuf {
         self.scratch.join(format!("sources/{}.rs", kernel.name()))
     }
 
     /// Makes these kernels the only modules of a package, and gives its manifest.
-    fn fill(&self, package: &str, root: &str, head: &str, kernels: &[Kernel]) -> Result<PathBuf> {
+    fn fill(
+        &self,
+        package: &str,
+        root: &str,
+        head: &str,
+        kernels: &[impl Source],
+    ) -> Result<PathBuf> {
         let mut text = format!("#![allow(warnings)]\n{head}\n");
         for kernel in kernels {
             let file = self.source_file(kernel);
             // Another workshop may be reading it.
-            if !fs::read_to_string(&file).is_ok_and(|kept| kept == kernel.source) {
-                write(&file, &kernel.source)?;
+            if !fs::read_to_string(&file).is_ok_and(|kept| kept == kernel.text()) {
+                write(&file, kernel.text())?;
             }
             text += &format!("#[path = {file:?}]\npub mod {};\n", kernel.name());
         }
@@ -108,8 +114,29 @@ impl Workshop {
 
     /// The PTX of the kernels, as one module.
     pub fn build(&self, kernels: &[Kernel], arch: Arch) -> Result<Result<String, Fault>> {
-        let manifest = self.fill("kernels", "lib.rs", "#![no_std]", kernels)?;
-        let builder = Builder::new("kernels").manifest_path(manifest);
+        self.build_with(Builder::new("kernels"), kernels, arch)
+    }
+
+    /// The same for safe kernels. Those that the build cannot prove are there too, without their marks.
+    pub fn build_unproved(
+        &self,
+        kernels: &[impl Source],
+        arch: Arch,
+    ) -> Result<Result<String, Fault>> {
+        let builder = Builder::new("kernels").rustflag("--cfg=ptxkit_keep_unproved");
+        // Line tables change no instruction, and are slow. A seed that is repeated by itself gets them.
+        let builder = if kernels.len() > 1 { builder.rustflag("-Cdebuginfo=0") } else { builder };
+        self.build_with(builder, kernels, arch)
+    }
+
+    fn build_with(
+        &self,
+        builder: Builder,
+        kernels: &[impl Source],
+        arch: Arch,
+    ) -> Result<Result<String, Fault>> {
+        let builder =
+            builder.manifest_path(self.fill("kernels", "lib.rs", "#![no_std]", kernels)?);
         match builder.target_dir(self.scratch.join("target")).build(arch) {
             Ok(ptx) => Ok(Ok(ptx.text().to_owned())),
             Err(error @ (Error::Missing { .. } | Error::Io { .. })) => Err(error.into()),

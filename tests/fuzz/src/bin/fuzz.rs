@@ -19,12 +19,18 @@ struct Arguments {
     arch: Option<Arch>,
     #[arg(long)]
     bundle: Option<PathBuf>,
+    #[arg(long)]
+    safe: bool,
 }
 
 fn main() -> ExitCode {
-    let Arguments { checkout, scratch, first, end, arch, bundle } = Arguments::parse();
+    let Arguments { checkout, scratch, first, end, arch, bundle, safe } = Arguments::parse();
     let campaign =
         Campaign { checkout, scratch, seeds: first..end, arch, bundle: bundle.map(Bundle) };
+    if safe {
+        let tally = campaign.run_safe().inspect(|tally| println!("{tally}"));
+        return ptxkit_test_tools::exit_code(tally.map(|tally| tally.is_clean()));
+    }
     let summary = campaign.run().inspect(|summary| println!("{summary}"));
     ptxkit_test_tools::exit_code(summary.map(|summary| summary.is_clean()))
 }

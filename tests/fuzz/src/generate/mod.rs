@@ -1,18 +1,20 @@
 //! From a seed to a kernel: its Rust source, its input, and the meaning of its output.
 //!
-//! Every kernel takes `input: &[u64]` and `output: Global<[u64]>`, of which each thread has an equal
+//! Every [`Kernel`] takes `input: &[u64]` and `output: Global<[u64]>`, of which each thread has an equal
 //! share. It never panics, keeps the promises of a launch, and has one defined result.
 
 mod arithmetic;
 mod control;
 mod draft;
 mod edges;
+mod safe;
 mod scalar;
 mod source;
 
 use fastrand::Rng;
 use ptxkit_build::Arch;
 
+pub use safe::{Cover, SafeKernel};
 pub use scalar::Scalar;
 
 /// The architectures that the seeds take turns with.
@@ -67,6 +69,14 @@ impl Shape {
     }
 }
 
+/// A module that holds one kernel.
+pub trait Source {
+    /// The name of both.
+    fn name(&self) -> String;
+    /// Its Rust.
+    fn text(&self) -> &str;
+}
+
 /// A generated kernel.
 #[derive(Clone, Debug)]
 pub struct Kernel {
@@ -95,6 +105,16 @@ impl Kernel {
 
     pub(crate) fn output_words(&self) -> usize {
         self.shape.threads() * self.output_layout.words
+    }
+}
+
+impl Source for Kernel {
+    fn name(&self) -> String {
+        name(self.seed)
+    }
+
+    fn text(&self) -> &str {
+        &self.source
     }
 }
 

@@ -36,7 +36,7 @@ pub fn module(seed: u64, draft: &Draft) -> String {
 }
 
 /// Indents by the braces that start and end lines. rustfmt would take longer than the generator.
-fn indent(text: &str) -> String {
+pub fn indent(text: &str) -> String {
     let mut depth = 0;
     let mut indented = String::new();
     for line in text.lines().map(str::trim) {
