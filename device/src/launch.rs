@@ -226,12 +226,25 @@ pub mod parameter {
 }
 
 /// A [`Parameter`] that the host passes as it is: a [`Plain`] type, or `bool`.
-pub trait ByValue: Parameter {
+pub trait ByValue: Parameter + by_value::Sealed {
     /// What the PTX parameter holds.
     type Plain: Plain;
 
     /// The value of the PTX parameter.
     fn into_plain(self) -> Self::Plain;
+}
+
+/// A struct that derives `Fields` is a `Parameter` too, and must not choose the bits of its own addresses.
+mod by_value {
+    #[diagnostic::on_unimplemented(
+        message = "`{Self}` cannot be passed by value",
+        note = "derive `Plain`; for a struct that derives `Fields`, pass what its `argument` gives"
+    )]
+    pub trait Sealed {}
+
+    #[diagnostic::do_not_recommend]
+    impl<T: super::Plain> Sealed for T {}
+    impl Sealed for bool {}
 }
 
 impl<T: Plain> ByValue for T {

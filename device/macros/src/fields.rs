@@ -36,7 +36,7 @@ pub fn expand(item: DeriveInput) -> syn::Result<TokenStream> {
 
         const _: () = {
             #[repr(C)]
-            pub struct Parts #generics #bounds {
+            pub struct __PtxkitParts #generics #bounds {
                 #(#heads: <#types as #parameter>::Head, #tails: <#types as #parameter>::Tail,)*
             }
 
@@ -53,7 +53,7 @@ pub fn expand(item: DeriveInput) -> syn::Result<TokenStream> {
             impl #parameters #ptxkit::launch::parameter::Sealed for #name #arguments #bounds {}
 
             impl #parameters #parameter for #name #arguments #bounds {
-                type Head = Parts #arguments;
+                type Head = __PtxkitParts #arguments;
                 type Tail = ();
 
                 #[inline(always)]

@@ -41,11 +41,7 @@ fn entry_point(instance: &Instance, options: &Options, parameters: &Parameters) 
     let directives = options.directives();
     let proof = options.is_safe.then(|| {
         let fingerprint = parameters.fingerprint();
-        quote! {
-            #[allow(unused_variables, clippy::let_unit_value)]
-            let launch = ();
-            unsafe { #ptxkit::__private::ask_for_proof::<()>(#fingerprint) };
-        }
+        quote!(unsafe { #ptxkit::__private::ask_for_proof::<()>(#fingerprint) };)
     });
     quote! {
         #[allow(dead_code, non_camel_case_types)]

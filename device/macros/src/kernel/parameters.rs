@@ -21,6 +21,28 @@ fn is_named(ty: &Type, names: &[&str]) -> bool {
     }
 }
 
+/// The mistakes that a newcomer makes first, for which the traits' own messages would not help.
+fn check_for_safe_kernel(ty: &Type) -> syn::Result<()> {
+    let message = match ty {
+        Type::Group(group) => return check_for_safe_kernel(&group.elem),
+        Type::Reference(reference) if reference.mutability.is_some() => {
+            "every thread would get this `&mut`, and they would race: take an `Out<T>`, which gives each \
+             item to one thread"
+        }
+        Type::Path(path)
+            if path
+                .path
+                .segments
+                .last()
+                .is_some_and(|last| last.ident == "Block" && last.arguments.is_none()) =>
+        {
+            "a safe kernel fixes its block's shape: write a size, as in `Block<256>`"
+        }
+        _ => return Ok(()),
+    };
+    Err(syn::Error::new_spanned(ty, message))
+}
+
 /// Writes `'static` for elided lifetimes, and notes a lifetime that the user wrote.
 #[derive(Default)]
 struct StaticLifetimes {
@@ -83,6 +105,9 @@ impl Parameters {
                 return Err(syn::Error::new_spanned(input, "a kernel cannot be a method"));
             };
             let mut ty = (*typed.ty).clone();
+            if is_safe {
+                check_for_safe_kernel(&ty)?;
+            }
             // A check of the type that fails then points at the parameter.
             let span = Span::call_site().located_at(ty.span());
             let ptxkit = manifest::ptxkit(span);
@@ -122,8 +147,9 @@ impl Parameters {
             let index = quote!({ 0 #(+ #ptxkit::__private::parts::<#earlier>())* });
             let value = quote_spanned!(span=> #parameter::assemble::<#index>(#head, #tail));
             let safe = quote_spanned!(span=> <#ty as #ptxkit::safe::SafeParameter>);
-            // The loan keeps an alias from giving the body a `'static` reference.
-            let launch = quote!(&launch);
+            // The loan keeps an alias from giving the body a `'static` reference. It is of a
+            // temporary, since a local's name could be that of a constant of the user's.
+            let launch = quote!(&::core::convert::identity(()));
             parameters.body.push(if is_safe {
                 quote_spanned!(span=> #safe::lend(#value, #launch))
             } else {

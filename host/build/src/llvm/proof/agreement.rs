@@ -5,9 +5,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Kernel;
 use super::meaning::{Members, Outcome};
-use crate::llvm::value::{Instruction, Kind, Value, opcode};
+use super::{Kernel, ir};
+use crate::llvm::value::{Instruction, Kind, Symbol, Value, opcode};
 use crate::spread::{self, Spread};
 
 /// Where a difference between threads comes from.
@@ -62,12 +62,14 @@ impl Agreement {
     }
 }
 
-/// Whether a pointer may lead to the thread's own stack.
-fn may_be_local(pointer: Value) -> bool {
+/// What a pointer may lead to, if threads can read different values there with no race.
+fn unsteady_memory(pointer: Value) -> Option<&'static str> {
     let mut seen = HashSet::new();
+    let mut roots = Vec::new();
     let mut next = vec![pointer];
     while let Some(pointer) = next.pop() {
         let Some(instruction) = pointer.as_instruction().filter(|&it| seen.insert(it)) else {
+            roots.push(pointer);
             continue;
         };
         let operands = instruction.operands();
@@ -75,10 +77,19 @@ fn may_be_local(pointer: Value) -> bool {
             opcode::ELEMENT_POINTER | opcode::SPACE_CAST | opcode::FREEZE => next.push(operands[0]),
             opcode::SELECT => next.extend(&operands[1..]),
             opcode::PHI => next.extend(operands),
-            _ => return true,
+            _ => return Some("an array or a reference that stays in the thread's own memory"),
         }
     }
-    false
+    // A lock from another crate lets threads take turns at one.
+    ir::symbols_in(roots)
+        .into_iter()
+        .any(Symbol::can_change)
+        .then_some("a `static` that can change")
+}
+
+fn reads_memory(instruction: Instruction) -> bool {
+    let assembly = instruction.callee().and_then(Value::assembly);
+    instruction.opcode() == opcode::LOAD || assembly.is_some_and(|text| text.contains("ld."))
 }
 
 struct Analysis<'a> {
@@ -151,8 +162,11 @@ impl Analysis<'_> {
                     Members::Warp => !is_block,
                     Members::Mask(mask) => !is_block && is_agreed(mask),
                 };
-                let is_same = is_common && operand.is_none_or(is_agreed);
-                (if is_same { Spread::SAME } else { Spread::ANY }, "a collective of fewer threads")
+                match (is_common, operand.is_none_or(is_agreed)) {
+                    (true, true) => (Spread::SAME, ""),
+                    (true, false) => (Spread::ANY, "a shuffle from different lanes"),
+                    (false, _) => (Spread::ANY, "a collective of fewer threads"),
+                }
             }
             Outcome::Own(what) => (Spread::ANY, what),
         }
@@ -211,8 +225,11 @@ impl Analysis<'_> {
             }
             // Each thread has its stack at the same addresses.
             opcode::ALLOCA => (Spread::SAME, ""),
-            opcode::LOAD if instruction.is_plain_load() && may_be_local(operands[0]) => {
-                (Spread::ANY, "an array or a reference that stays in the thread's own memory")
+            opcode::LOAD
+                if instruction.is_plain_load()
+                    && let Some(what) = unsteady_memory(operands[0]) =>
+            {
+                (Spread::ANY, what)
             }
             opcode::LOAD | opcode::UPDATE | opcode::COMPARE_EXCHANGE
                 if !instruction.is_plain_load() =>
@@ -237,11 +254,13 @@ impl Analysis<'_> {
     fn split(&mut self, branch: usize, source: Source) {
         let flow = &self.kernel.flow;
         let region = flow.region(branch);
-        let mut phis: Vec<Instruction> = Vec::new();
+        let mut differing: Vec<Instruction> = Vec::new();
         for &block in &region {
             self.known.splits[block].get_or_insert((flow.branch_of(branch), source));
             // Among these are the counters of a loop that members leave in different rounds.
-            phis.extend(flow.blocks[block].iter().take_while(|it| it.opcode() == opcode::PHI));
+            // And a member that goes round to a load again may find that a fill has changed the memory.
+            let can_differ = |&&it: &&Instruction| it.opcode() == opcode::PHI || reads_memory(it);
+            differing.extend(flow.blocks[block].iter().filter(can_differ));
         }
         let ways: HashSet<usize> = region.into_iter().chain([branch]).collect();
         let depends_on_the_way = |phi: &&Instruction| {
@@ -249,14 +268,14 @@ impl Analysis<'_> {
                 phi.incoming().into_iter().filter(|(_, label)| ways.contains(&flow.numbers[label]));
             incoming.map(|(value, _)| value).collect::<HashSet<_>>().len() > 1
         };
-        phis.extend(
+        differing.extend(
             flow.meetings[branch]
                 .iter()
                 .flat_map(|&it| &flow.blocks[it])
                 .filter(depends_on_the_way),
         );
-        for phi in phis {
-            self.widen(phi, Fact { spread: Spread::ANY, source: Some(source) });
+        for instruction in differing {
+            self.widen(instruction, Fact { spread: Spread::ANY, source: Some(source) });
         }
     }
 }

@@ -31,6 +31,12 @@ fn attribute_kind(name: &str) -> u32 {
 }
 
 impl Symbol {
+    /// Whether it is a variable that the program may write.
+    pub(super) fn can_change(self) -> bool {
+        // SAFETY: a symbol that is no function is a variable.
+        !self.is_function() && unsafe { llvm!(LLVMIsGlobalConstant(self.raw())) } == 0
+    }
+
     /// Drops what keeps a function, or a call in it, from being inlined.
     pub(super) fn allow_inlining(self) {
         let kind = attribute_kind("noinline");

@@ -43,6 +43,14 @@ impl Judge<'_> {
         })
     }
 
+    /// Whether the lanes of a mask are sure to name the same group, and so for the groups that it came from.
+    fn is_traced(&self, mask: Value, call: Instruction) -> bool {
+        match self.note_of(mask, call, 0) {
+            Some(note) => self.is_traced(note.operands()[1], note),
+            None => self.warp.difference(mask).is_none(),
+        }
+    }
+
     /// What the lanes of a mask agree on.
     fn among(&mut self, mask: Value, call: Instruction) -> Result<Rc<Agreement>, Doubt> {
         let Some(note) = self.note_of(mask, call, 0) else {
@@ -78,9 +86,7 @@ impl Judge<'_> {
             Members::Block => within(&self.block),
             Members::Warp => within(&self.warp),
             // What a whole warp agrees on, each of its groups does. That spares most of them an analysis.
-            Members::Mask(mask)
-                if self.note_of(mask, call, 0).is_some() && within(&self.warp).is_ok() =>
-            {
+            Members::Mask(mask) if self.is_traced(mask, call) && within(&self.warp).is_ok() => {
                 Ok(())
             }
             Members::Mask(mask) => within(&*self.among(mask, call)?),
@@ -129,8 +135,11 @@ pub fn problems(kernel: &Kernel, name: &str, libraries: &[PathBuf]) -> Vec<Probl
         }
     };
 
+    // A block's collective starts with some of a warp, which the user did not write.
+    let mut calls = kernel.flow.blocks.concat();
+    calls.sort_by_key(|&it| !matches!(demand_of(it), Some(Demand::Together(Members::Block, _))));
     let mut problems = Vec::new();
-    for &call in kernel.flow.blocks.iter().flatten() {
+    for call in calls {
         let found = match demand_of(call) {
             None | Some(Demand::ScratchFree) => kernel.hidden.contains(&call).then(|| {
                 let cause = "this call may lead to a collective that the build cannot see".to_owned();
