@@ -11,6 +11,9 @@ const LN_2_TAIL: f32 = -1.904_654_2e-9;
 /// [`ROUNDER`], with the exponent biases of the two factors in [`times_power_of_two`].
 const BIASED_ROUNDER: f32 = ROUNDER + 2.0 * 127.0;
 
+const EXP2_SERIES: [f32; 7] =
+    [1.0, LN_2, 2.402_264_6e-1, 5.550_359_6e-2, 9.618_652e-3, 1.339_098_1e-3, 1.529_199_8e-4];
+
 /// `value * 2^n`, where `rounded` is `n + BIASED_ROUNDER`. Two factors reach every result from 0 to
 /// infinity, and only the second multiplication rounds.
 #[inline(always)]
@@ -44,11 +47,18 @@ pub fn exp(power: f32) -> f32 {
 #[doc(alias = "exp2f")]
 #[inline(always)]
 pub fn exp2(power: f32) -> f32 {
-    const SERIES: [f32; 7] =
-        [1.0, LN_2, 2.402_264_6e-1, 5.550_359_6e-2, 9.618_652e-3, 1.339_098_1e-3, 1.529_199_8e-4];
     let power = minimum(maximum(power, -152.0), 128.0);
     let rounded = power + BIASED_ROUNDER;
-    times_power_of_two(horner(power - (rounded - BIASED_ROUNDER), SERIES), rounded)
+    times_power_of_two(horner(power - (rounded - BIASED_ROUNDER), EXP2_SERIES), rounded)
+}
+
+/// 2 to the power of `high + low`, where `low` is tiny unless `high` is far out of range.
+#[inline(always)]
+pub(super) fn exp2_of_sum(high: f32, low: f32) -> f32 {
+    let power = minimum(maximum(high, -152.0), 129.0);
+    let rounded = power + BIASED_ROUNDER;
+    let rest = power - (rounded - BIASED_ROUNDER) + if power == high { low } else { 0.0 };
+    times_power_of_two(horner(rest, EXP2_SERIES), rounded)
 }
 
 /// The hyperbolic tangent, within 2 ulp, on every architecture.

@@ -41,6 +41,7 @@ pub mod fast;
 
 mod arithmetic;
 mod bytes;
+mod error_function;
 mod exponential;
 mod float;
 mod fp8;
@@ -53,6 +54,7 @@ mod host;
 mod logarithm;
 mod pair;
 mod polynomial;
+mod power;
 mod rounding;
 mod soft;
 mod tf32;
@@ -61,9 +63,11 @@ mod trigonometric;
 pub use crate::types::{Bf16, Bf16x2, E4M3, E4M3x2, E5M2, E5M2x2, F16, F16x2, Tf32};
 pub use arithmetic::{Arithmetic, abs, fma, max, maximum, min, minimum};
 pub use bytes::{ByteMask, Bytes, I8x4, U8x4};
+pub use error_function::erf;
 pub use exponential::{exp, exp2, tanh};
 pub use float::Float;
 pub use logarithm::{ln, log2};
+pub use power::powf;
 pub use rounding::{ceil, floor, round_ties_even, rsqrt, sqrt, trunc};
 pub use trigonometric::{cos, sin, sin_cos};
 

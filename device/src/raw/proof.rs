@@ -5,6 +5,7 @@
 unsafe extern "C" {
     safe fn __ptxkit_proof_safe(fingerprint: u64);
     safe fn __ptxkit_proof_group(members: u32, callers: u32, vote: bool) -> u32;
+    safe fn __ptxkit_proof_vote(vote: bool) -> bool;
     safe fn __ptxkit_proof_agreed(callers: u32, value: u64);
     safe fn __ptxkit_proof_own_shared();
     safe fn __ptxkit_proof_scratch_busy();
@@ -47,4 +48,14 @@ pub fn group(members: u32, callers: u32, vote: bool) -> u32 {
     return __ptxkit_proof_group(members, callers, vote);
     #[cfg(not(ptxkit_marks_convergence))]
     members
+}
+
+/// Gives `vote`, as a value that the compiler cannot restate. So a branch on it is known to be one on the
+/// vote of a [`group`].
+#[inline(always)]
+pub fn vote(vote: bool) -> bool {
+    #[cfg(ptxkit_marks_convergence)]
+    return __ptxkit_proof_vote(vote);
+    #[cfg(not(ptxkit_marks_convergence))]
+    vote
 }

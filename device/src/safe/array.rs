@@ -50,13 +50,19 @@ impl<T: Plain, const R: usize> Array<T, R> {
     /// Where the items with these first coordinates start, if those are in bounds.
     #[inline(always)]
     fn locate<const N: usize>(self, position: [impl Index; N]) -> Option<Ptr<GlobalMemory, T>> {
-        let mut offset = 0_usize;
         let mut is_inside = true;
         crate::unroll!(for axis in 0..N {
             is_inside &= position[axis].widen() < self.shape[axis];
+        });
+        if !is_inside {
+            return None;
+        }
+        let mut offset = 0_usize;
+        crate::unroll!(for axis in 0..N {
             offset = offset.wrapping_add(position[axis].widen().wrapping_mul(self.strides[axis]));
         });
-        is_inside.then_some(self.start.wrapping_add(offset))
+        // Or LLVM would scale each term to bytes by itself.
+        Some(self.start.wrapping_add(crate::raw::opaque::opaque(offset)))
     }
 
     /// The item at a position, if there is one. A coordinate that has wrapped below 0 is out of bounds.

@@ -7,11 +7,13 @@
 use core::fmt;
 
 use super::chunks::rewrite;
+use super::layout::Extent2;
 use super::{GridStride, Inputs, Layout, PerBlock, PerThread, PerWarp, Rows, Tiles};
 use crate::block::Block;
 use crate::lane;
 use crate::launch::parameters;
 use crate::mem::{Global, Plain};
+use crate::raw::opaque::opaque;
 use crate::space::{GlobalMemory, Ptr};
 
 /// A buffer that a kernel writes with no `unsafe`. Its [`Layout`] gives each item to one thread, and gives
@@ -71,7 +73,7 @@ impl<T: Plain, L: Layout<Extent = usize>> Out<T, L> {
     }
 }
 
-impl<T: Plain, L: Layout<Extent = super::layout::Extent2>> Out<T, L> {
+impl<T: Plain, L: Layout<Extent = Extent2>> Out<T, L> {
     /// The numbers of rows and of columns.
     #[inline(always)]
     pub fn shape(&self) -> [usize; 2] {
@@ -102,11 +104,13 @@ macro_rules! item_by_item {
             block: Block<X, Y, Z>,
             mut value: impl FnMut($position) -> T,
         ) {
-            // SAFETY: the item is the caller's.
             self.visit(
                 block,
                 #[inline(always)]
-                |at, item| unsafe { item.write(value(at)) },
+                |at, item| {
+                    // SAFETY: the item is the caller's.
+                    unsafe { item.write(value(at)) }
+                },
             );
         }
 
@@ -117,11 +121,13 @@ macro_rules! item_by_item {
             block: Block<X, Y, Z>,
             mut value: impl FnMut($position, T) -> T,
         ) {
-            // SAFETY: the item is the caller's.
             self.visit(
                 block,
                 #[inline(always)]
-                |at, item| unsafe { item.write(value(at, item.read())) },
+                |at, item| {
+                    // SAFETY: the item is the caller's.
+                    unsafe { item.write(value(at, item.read())) }
+                },
             );
         }
     };
@@ -213,8 +219,10 @@ impl<T: Plain> Out<T, PerThread> {
         mut each: impl FnMut(usize, Global<T>),
     ) {
         let index = thread_number(block);
-        if let Some(item) = self.items().get(index) {
-            each(index, item);
+        if index < self.extent {
+            // ptxas folds the scaling of an index into an address only if no other address shares it.
+            // SAFETY: it is in bounds.
+            each(index, unsafe { self.items().get_unchecked(opaque(index)) });
         }
     }
 }
@@ -357,17 +365,21 @@ impl<T: Plain, const ROWS: usize, const COLUMNS: usize> Out<T, Tiles<ROWS, COLUM
         }
         let [top, left] = self.corner(block);
         let thread = block.thread_index();
+        let Extent2 { rows, columns, stride } = self.extent;
+        let (y, x) = (top + thread.y as usize, left + thread.x as usize);
+        let mut first = self.start.wrapping_add(opaque(y.wrapping_mul(stride).wrapping_add(x)));
+        let step = opaque(stride.wrapping_mul(Y as usize));
         crate::unroll!(for down in 0..ROWS {
-            let row = thread.y + down as u32 * Y;
-            if down < ROWS / Y as usize
-                && let Some(items) = self.row(top + row as usize)
-            {
-                for across in 0..COLUMNS as u32 / X {
-                    let column = thread.x + across * X;
-                    if let Some(item) = items.get(left + column as usize) {
-                        each([row, column], item);
+            if down < ROWS / Y as usize {
+                let down = down as u32 * Y;
+                for across in (0..COLUMNS as u32 / X).map(|turn| turn * X) {
+                    if (y + (down as usize) < rows) & (x + (across as usize) < columns) {
+                        // SAFETY: the host has checked that every row is in the buffer.
+                        let item = unsafe { Global::from_ptr(first.wrapping_add(across as usize)) };
+                        each([thread.y + down, thread.x + across], item);
                     }
                 }
+                first = first.wrapping_add(step);
             }
         });
     }

@@ -341,7 +341,7 @@ impl<I: Index> Position for I {
 impl<I: Index> Position for [I; 2] {
     #[inline(always)]
     fn row_and_column(self, _: usize) -> [usize; 2] {
-        self.map(Index::widen)
+        [self[0].widen(), self[1].widen()]
     }
 }
 
@@ -351,12 +351,8 @@ impl<T: Plain, const ROWS: usize, const COLUMNS: usize, const PADDING: usize>
     /// The item at a position, if there is one.
     #[inline(always)]
     pub fn get(self, position: impl Position) -> Option<T> {
-        let position @ [row, column] = position.row_and_column(COLUMNS);
-        // SAFETY: it was written before a barrier, and the next write waits for this loan to end.
-        (row < ROWS && column < COLUMNS).then(
-            #[inline(always)]
-            || unsafe { item(self.start, position, COLUMNS + PADDING).read() },
-        )
+        let [row, column] = position.row_and_column(COLUMNS);
+        self.get_in(row, column)
     }
 
     /// The item at a position.
@@ -366,7 +362,25 @@ impl<T: Plain, const ROWS: usize, const COLUMNS: usize, const PADDING: usize>
     #[inline(always)]
     #[track_caller]
     pub fn at(self, position: impl Position) -> T {
-        let Some(item) = self.get(position) else { panic!("position out of bounds") };
+        let [row, column] = position.row_and_column(COLUMNS);
+        self.at_in(row, column)
+    }
+
+    // The two above are small enough for rustc itself to inline. Otherwise it packs `[u32; 2]` into one
+    // integer for the call, and LLVM does not always undo that.
+    #[inline(always)]
+    fn get_in(self, row: usize, column: usize) -> Option<T> {
+        // SAFETY: it was written before a barrier, and the next write waits for this loan to end.
+        (row < ROWS && column < COLUMNS).then(
+            #[inline(always)]
+            || unsafe { item(self.start, [row, column], COLUMNS + PADDING).read() },
+        )
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn at_in(self, row: usize, column: usize) -> T {
+        let Some(item) = self.get_in(row, column) else { panic!("position out of bounds") };
         item
     }
 }

@@ -206,6 +206,7 @@ where
     #[doc(alias = "coalesced_threads")]
     #[inline(always)]
     fn filter(self, vote: bool) -> Option<Lanes> {
+        let vote = raw::proof::vote(vote);
         let voters = self.ballot(vote).of_group(self.caller_mask(), vote);
         // SAFETY: all who voted `true` got this set, and are in it.
         vote.then(|| unsafe { Lanes::new_unchecked(voters) })

@@ -1,15 +1,15 @@
 //! Runs on the simulator. With `PTXKIT_DEVICE=0`, or `--features gpu`, it runs on the first card.
 
+#![forbid(unsafe_code)]
+
 use project_name_kernels as kernels;
-use ptxkit_host::{Device, Error, Launch, include_kernels};
+use ptxkit_host::{Device, Error, include_kernels};
 
 fn differences(device: &Device, values: &[i32]) -> Result<Vec<i32>, Error> {
     let module = device.load(&include_kernels!("project-name-kernels"))?;
     let input = device.upload(values)?;
     let mut output = device.alloc(values.len())?;
-    let launch = Launch::threads(values.len());
-    // SAFETY: the grid has one dimension, and every thread reaches the barrier.
-    unsafe { module.launch(kernels::differences, launch, (&input, &mut output))? };
+    module.run(kernels::differences, (&input, &mut output))?;
     output.to_vec()
 }
 

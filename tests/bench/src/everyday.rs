@@ -1,4 +1,4 @@
-//! The four example kernels, beside their CUDA C++ twins.
+//! The four example kernels, beside their twins in CUDA C++ and in unsafe Rust.
 
 use std::ffi::c_void;
 
@@ -7,8 +7,11 @@ use fastrand::Rng;
 use libloading::Library;
 use ptxkit::math::{Bf16, F16, I8x4};
 use ptxkit::mem::Packed;
+use ptxkit_check_kernels::safe::twins;
 use ptxkit_everyday as kernels;
-use ptxkit_host::{Buffer, Launch, Module};
+use ptxkit_host::{Array, ArrayMut, Buffer, Launch, Module};
+use ptxkit_test_tools::bundle::own_arch;
+use ptxkit_test_tools::kernels::SAFE;
 
 use crate::Bench;
 use crate::bench::peer;
@@ -19,10 +22,12 @@ use crate::table::{Row, Work};
 const ROWS: u32 = 16384;
 const LEN: u32 = 4096;
 const ITEMS: usize = ROWS as usize * LEN as usize;
+const SHAPE: [usize; 2] = [ROWS as usize, LEN as usize];
 
 struct Suite<'a> {
     bench: &'a Bench,
     module: Module,
+    unsafe_twins: Module,
     twins: &'static Library,
     rng: Rng,
 }
@@ -50,15 +55,20 @@ impl Suite<'_> {
         bytes: usize,
         ours: Contender<'_>,
         theirs: Contender<'_>,
+        with_unsafe: Contender<'_>,
     ) -> Result<Timing> {
-        let times = self.bench.race(&mut [&mut || ours(), &mut || theirs()])?;
-        self.bench.report(Row {
+        let times =
+            self.bench.race(&mut [&mut || ours(), &mut || theirs(), &mut || with_unsafe()])?;
+        let row = |case, peer, theirs| Row {
             case,
             work: Work::Bytes(bytes),
             ours: times[0],
-            peer: "CUDA C++",
-            theirs: times[1],
-        })?;
+            peer,
+            theirs,
+        };
+        let other_case = format!("{case}/unsafe");
+        self.bench.report(row(case, "CUDA C++", times[1]))?;
+        self.bench.report(row(&other_case, "unsafe Rust", times[2]))?;
         Ok(times[0])
     }
 
@@ -69,13 +79,20 @@ impl Suite<'_> {
         let weights = device.upload(&self.random(LEN as usize, item))?;
         let mut output = device.zeroed(ITEMS)?;
         let twin_output = device.zeroed::<Bf16>(ITEMS)?;
-        let ours = |output: &mut Buffer<Bf16>| {
-            // SAFETY: the buffers outlive the run, and every thread reaches the reduction.
+        let ours = |output: &mut Buffer<Bf16>| -> Result<()> {
+            let arguments =
+                (Array::new(&input, SHAPE)?, &weights, 1e-5, ArrayMut::new(output, SHAPE)?);
+            Ok(self.module.run(kernels::rmsnorm::rmsnorm::<Bf16>, arguments)?)
+        };
+        let mut spare = device.zeroed(ITEMS)?;
+        let mut with_unsafe = || {
+            let arguments = (&input, &weights, 1e-5, &mut spare);
+            // SAFETY: there is one block for each row.
             Ok(unsafe {
-                self.module.launch(
-                    kernels::rmsnorm::rmsnorm::<Bf16, 8>,
+                self.unsafe_twins.launch(
+                    twins::rmsnorm::twin_rmsnorm::<Bf16, 8>,
                     Launch::blocks(ROWS),
-                    (&input, &weights, 1e-5, output),
+                    arguments,
                 )
             }?)
         };
@@ -86,7 +103,7 @@ impl Suite<'_> {
         };
         ours(&mut output).and(theirs())?;
         agree(&output.to_vec()?, &twin_output.to_vec()?, 1.0 / 128.0)?;
-        self.race(case, 4 * ITEMS, &mut || ours(&mut output), &mut theirs)
+        self.race(case, 4 * ITEMS, &mut || ours(&mut output), &mut theirs, &mut with_unsafe)
     }
 
     fn softmax(&mut self, case: &str) -> Result<Timing> {
@@ -96,13 +113,19 @@ impl Suite<'_> {
         let input = device.upload(&self.random(ITEMS, logit))?;
         let mut output = device.zeroed(ITEMS)?;
         let twin_output = device.zeroed::<f32>(ITEMS)?;
-        let ours = |output: &mut Buffer<f32>| {
-            // SAFETY: as in `rmsnorm`.
+        let ours = |output: &mut Buffer<f32>| -> Result<()> {
+            let arguments = (Array::new(&input, SHAPE)?, ArrayMut::new(output, SHAPE)?);
+            Ok(self.module.run(kernels::softmax::softmax, arguments)?)
+        };
+        let mut spare = device.zeroed(ITEMS)?;
+        let mut with_unsafe = || {
+            let arguments = (&input, LEN as usize, &mut spare);
+            // SAFETY: there is one block for each row.
             Ok(unsafe {
-                self.module.launch(
-                    kernels::softmax::softmax,
+                self.unsafe_twins.launch(
+                    twins::softmax::twin_softmax,
                     Launch::blocks(ROWS),
-                    (&input, LEN as usize, output),
+                    arguments,
                 )
             }?)
         };
@@ -113,7 +136,7 @@ impl Suite<'_> {
         };
         ours(&mut output).and(theirs())?;
         agree(&output.to_vec()?, &twin_output.to_vec()?, 1e-5)?;
-        self.race(case, 8 * ITEMS, &mut || ours(&mut output), &mut theirs)
+        self.race(case, 8 * ITEMS, &mut || ours(&mut output), &mut theirs, &mut with_unsafe)
     }
 
     fn q4_matvec(&mut self, case: &str) -> Result<Timing> {
@@ -130,15 +153,17 @@ impl Suite<'_> {
         let vector_scales = device.upload(&self.random(GROUPS, Rng::f32))?;
         let mut output = device.zeroed(ROWS)?;
         let twin_output = device.zeroed::<f32>(ROWS)?;
-        let launch = Launch::blocks(ROWS.div_ceil(kernels::q4_matvec::ROWS_PER_BLOCK) as u32);
-        let ours = |output: &mut Buffer<f32>| {
-            // SAFETY: as in `rmsnorm`.
+        let ours = |output: &mut Buffer<f32>| -> Result<()> {
+            let arguments = (&weights, &weight_scales, &vector, &vector_scales, output);
+            Ok(self.module.run(kernels::q4_matvec::q4_matvec, arguments)?)
+        };
+        let launch = Launch::blocks(ROWS.div_ceil(twins::q4_matvec::ROWS_PER_BLOCK) as u32);
+        let mut spare = device.zeroed(ROWS)?;
+        let mut with_unsafe = || {
+            let arguments = (&weights, &weight_scales, &vector, &vector_scales, &mut spare);
+            // SAFETY: the grid has one dimension.
             Ok(unsafe {
-                self.module.launch(
-                    kernels::q4_matvec::q4_matvec,
-                    launch,
-                    (&weights, &weight_scales, &vector, &vector_scales, output),
-                )
+                self.unsafe_twins.launch(twins::q4_matvec::twin_q4_matvec, launch, arguments)
             }?)
         };
         // SAFETY: as in `rmsnorm`.
@@ -149,7 +174,13 @@ impl Suite<'_> {
         };
         ours(&mut output).and(theirs())?;
         agree(&output.to_vec()?, &twin_output.to_vec()?, 1e-5)?;
-        self.race(case, ROWS * GROUPS * 18, &mut || ours(&mut output), &mut theirs)
+        self.race(
+            case,
+            ROWS * GROUPS * 18,
+            &mut || ours(&mut output),
+            &mut theirs,
+            &mut with_unsafe,
+        )
     }
 
     fn compact(&mut self, case: &str) -> Result<Timing> {
@@ -161,15 +192,25 @@ impl Suite<'_> {
         let twin_kept = device.zeroed::<u32>(ITEMS)?;
         let mut count = device.zeroed(1)?;
         let mut twin_count = device.zeroed::<usize>(1)?;
-        let launch = Launch::blocks(ITEMS.div_ceil(kernels::compact::TILE) as u32);
-        let mut ours = |kept: &mut Buffer<u32>| {
+        let blocks = ITEMS.div_ceil(kernels::compact::TILE) as u32;
+        let mut ours = |kept: &mut Buffer<u32>| -> Result<()> {
             count.as_view_mut().fill_bytes(0)?;
-            // SAFETY: as in `rmsnorm`.
+            Ok(self.module.run_blocks(
+                kernels::compact::compact,
+                blocks,
+                (&input, LIMIT, (kept, &mut count)),
+            )?)
+        };
+        let (mut spare, mut spare_count) = (device.zeroed(ITEMS)?, device.zeroed(1)?);
+        let mut with_unsafe = || {
+            spare_count.as_view_mut().fill_bytes(0)?;
+            let arguments = (&input, LIMIT, &mut spare, &mut spare_count);
+            // SAFETY: the grid has one dimension.
             Ok(unsafe {
-                self.module.launch(
-                    kernels::compact::compact,
-                    launch,
-                    (&input, LIMIT, kept, &mut count),
+                self.unsafe_twins.launch(
+                    twins::compact::twin_compact,
+                    Launch::blocks(blocks),
+                    arguments,
                 )
             }?)
         };
@@ -189,14 +230,16 @@ impl Suite<'_> {
         let our_digest = digest(kept.to_vec()?);
         let their_digest = digest(twin_kept.to_vec()?);
         ensure!(our_digest != 0 && our_digest == their_digest, "we keep other items than the twin");
-        self.race(case, 6 * ITEMS, &mut || ours(&mut kept), &mut theirs)
+        self.race(case, 6 * ITEMS, &mut || ours(&mut kept), &mut theirs, &mut with_unsafe)
     }
 }
 
 pub fn run(bench: &Bench, ptx: &str) -> Result<()> {
     let mut suite = Suite {
         bench,
-        module: bench.device.load(ptx)?,
+        // SAFETY: the build step made it.
+        module: unsafe { bench.device.load_trusted(ptx) }?,
+        unsafe_twins: bench.device.load(&bench.ptx_for(SAFE.name, own_arch(bench.device.sm()))?)?,
         twins: bench.peers("everyday")?,
         rng: Rng::with_seed(5),
     };

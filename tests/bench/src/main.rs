@@ -7,6 +7,7 @@ mod everyday;
 mod gemm;
 mod host;
 mod pytorch;
+mod safe;
 mod table;
 
 use std::process::ExitCode;
@@ -34,6 +35,7 @@ fn run(options: Options) -> Result<bool> {
         let run = match suite.name {
             "everyday" => everyday::run,
             "algorithms" => algorithms::run,
+            "safe" => safe::run,
             "host" => host::run,
             _ => gemm::run,
         };

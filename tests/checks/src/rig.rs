@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use fastrand::Rng;
 use ptxkit::launch::Kernel;
 use ptxkit::mem::Plain;
+use ptxkit::safe::SafeKernel;
 use ptxkit_host::{Arguments, Buffer, Device, Error, Launch, Module};
 
 /// One PTX module's kernels, which are loaded when first needed.
@@ -62,7 +63,8 @@ impl Rig {
         if let Some(loaded) = module.get() {
             return Ok(loaded);
         }
-        let loaded = self.device.load(ptx)?;
+        // SAFETY: the build step made it.
+        let loaded = unsafe { self.device.load_trusted(ptx) }?;
         Ok(module.get_or_init(|| loaded))
     }
 
@@ -86,6 +88,27 @@ impl Rig {
         // SAFETY: the module holds the check kernels. The simulator runs each launch in this crate,
         // and so tests that it keeps the promises.
         unsafe { module.launch(|| kernel, launch, arguments) }?;
+        self.device.synchronize()
+    }
+
+    /// Runs a safe kernel that has an `Out` to its end.
+    pub(crate) fn run<P>(
+        &self,
+        kernel: fn() -> SafeKernel<P>,
+        arguments: impl Arguments<P>,
+    ) -> Result<(), Error> {
+        self.module(kernel().name())?.run(kernel, arguments)?;
+        self.device.synchronize()
+    }
+
+    /// The same for one that has none.
+    pub(crate) fn run_blocks<P>(
+        &self,
+        kernel: fn() -> SafeKernel<P>,
+        blocks: usize,
+        arguments: impl Arguments<P>,
+    ) -> Result<(), Error> {
+        self.module(kernel().name())?.run_blocks(kernel, blocks as u32, arguments)?;
         self.device.synchronize()
     }
 

@@ -50,6 +50,8 @@ pub mod old_names;
 #[cfg(feature = "parity")]
 pub mod parity;
 pub mod registers;
+#[cfg(feature = "safe")]
+pub mod safe;
 #[cfg(feature = "core")]
 pub mod shuffle;
 #[cfg(feature = "core")]

@@ -6,7 +6,7 @@ use std::process::{Command, ExitCode};
 use anyhow::{Context, Result, anyhow, ensure};
 
 use crate::driver;
-use crate::kernels::{ALGORITHMS, EVERYDAY, GEMM, Module};
+use crate::kernels::{ALGORITHMS, EVERYDAY, GEMM, Module, SAFE};
 
 /// The program in such a folder that is linked to CUDA.
 pub const WORKER: &str = "bench-gpu";
@@ -32,20 +32,21 @@ pub struct Suite {
     stems: &'static [&'static str],
 }
 
-const SUITES: [Suite; 4] = [
+const SUITES: [Suite; 5] = [
     Suite { name: "everyday", module: EVERYDAY, stems: &["kernel"] },
+    Suite { name: "safe", module: SAFE, stems: &["kernel"] },
     Suite { name: "algorithms", module: ALGORITHMS, stems: &["sum", "scan", "sort", "topk"] },
     Suite { name: "gemm", module: GEMM, stems: &["gemm"] },
     Suite { name: "host", module: ALGORITHMS, stems: &["host"] },
 ];
 
 impl Options {
-    /// The suite that the filter begins with, or else all.
+    /// The suites that the filter begins with, or else all.
     pub fn suites(&self) -> Vec<Suite> {
         let filter = self.filter.as_deref().unwrap_or_default();
-        let named =
-            SUITES.iter().find(|suite| suite.stems.iter().any(|stem| filter.starts_with(stem)));
-        named.map_or(SUITES.to_vec(), |&suite| vec![suite])
+        let is_named = |suite: &Suite| suite.stems.iter().any(|stem| filter.starts_with(stem));
+        let named: Vec<Suite> = SUITES.into_iter().filter(is_named).collect();
+        if named.is_empty() { SUITES.to_vec() } else { named }
     }
 
     /// Runs the benchmarks in `folder`.

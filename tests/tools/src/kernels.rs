@@ -43,6 +43,8 @@ pub const COLLECTIVES: Module = Module::part("collectives", "ptxkit-collectives-
 pub const DEBUG_PANICS: Module = Module::part("debug_panics", "ptxkit-panic-kernels", 61);
 /// The everyday examples.
 pub const EVERYDAY: Module = Module::whole("ptxkit-everyday");
+/// Safe kernels, and their unsafe twins.
+pub const SAFE: Module = Module::part("safe", "ptxkit-safe-kernels", 80);
 /// The sum, the scan, the sort and top-k.
 pub const ALGORITHMS: Module = Module::whole("ptxkit-algorithms-device");
 /// The matrix product.
@@ -60,6 +62,7 @@ const GROUPS: &[(&str, Module)] = &[
     ("atomics::", ATOMICS),
     ("collectives::", COLLECTIVES),
     ("everyday::", EVERYDAY),
+    ("safe::", SAFE),
     ("blocks::", Module::part("blocks", "ptxkit-blocks-kernels", 80)),
     ("algorithms::", ALGORITHMS),
     ("gemm::", GEMM),

@@ -1,12 +1,12 @@
-//! Four kernels that people ship, written with the typed layer alone.
+//! Four kernels that people ship, with no `unsafe`.
 //!
-//! `cargo xtask verify everyday::` checks them, and `cargo xtask bench kernel` times each beside its
-//! twin in `tests/bench/peers/everyday.cu`.
+//! `cargo xtask verify everyday::` checks them. `cargo xtask bench kernel` times each beside the same
+//! kernel in CUDA C++, and in unsafe Rust.
 
 #![no_std]
+#![forbid(unsafe_code)]
 
 pub mod compact;
 pub mod q4_matvec;
 pub mod rmsnorm;
-mod rows;
 pub mod softmax;

@@ -2,6 +2,7 @@
 
 use ptxkit::math::{self, F16, I8x4, U8x4};
 use ptxkit::prelude::*;
+use ptxkit::safe::{Out, PerWarp};
 
 /// 32 weights that share a scale. Byte `i` holds weight `i` in its low half and weight `16 + i` in
 /// its high half, each plus 8.
@@ -11,25 +12,22 @@ pub type Nibbles = Packed<u32>;
 pub type Bytes = [Packed<I8x4>; 2];
 
 /// The rows of one warp, which share their loads of the vector.
-const ROWS: usize = 4;
-
-/// The rows of one block.
-pub const ROWS_PER_BLOCK: usize = 4 * ROWS;
+pub const ROWS: usize = 4;
 
 /// Writes one item of `output` for each row of the matrix. A row has as many groups of 32 as
 /// `vector` has.
 // With few blocks to fit, ptxas takes the registers to start all of a round's loads at once.
-#[kernel(min_blocks = 4)]
+#[kernel(safe, min_blocks = 4)]
 pub fn q4_matvec(
     block: Block<128>,
     weights: ReadOnly<[Nibbles]>,
     weight_scales: ReadOnly<[F16]>,
     vector: ReadOnly<[Bytes]>,
     vector_scales: ReadOnly<[f32]>,
-    output: Global<[f32]>,
+    mut output: Out<f32, PerWarp<ROWS>>,
 ) {
     let groups = vector.len();
-    let first_row = block.global_index() / 32 * ROWS;
+    let first_row = output.first(block);
     if first_row >= output.len() {
         return;
     }
@@ -62,13 +60,8 @@ pub fn q4_matvec(
         group += 32;
     }
 
-    unroll!(for row in 0..ROWS {
-        let sum = block.warp().reduce(sums[row], Sum);
-        if lane::id() == 0
-            && let Some(slot) = output.get(first_row + row)
-        {
-            // SAFETY: each row is one warp's.
-            unsafe { slot.write(sum) };
-        }
+    let totals = unroll!(for row in 0..ROWS {
+        block.warp().reduce(sums[row], Sum)
     });
+    output.fill(block, |row| totals[row - first_row]);
 }

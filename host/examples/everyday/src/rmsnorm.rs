@@ -1,57 +1,24 @@
 //! RMSNorm.
 
-use ptxkit::math::{self, Bf16, Float};
+use ptxkit::math::{self, Bf16, Float, fast};
 use ptxkit::prelude::*;
+use ptxkit::safe::*;
 
-use crate::rows::{THREADS, walk};
-
-/// Divides each row by its root mean square, and multiplies by `weights`, which set the length of a
-/// row. One block does one row. `N` is the number of `T` in 16 bytes.
-#[kernel(instances(<f32, 4>, <Bf16, 8>))]
-pub fn rmsnorm<T: Float, const N: usize>(
-    block: Block<THREADS>,
-    input: ReadOnly<[T]>,
+/// Divides each row by its root mean square, and multiplies by `weights`. One block does one row.
+#[kernel(safe, instances(<f32>, <Bf16>))]
+pub fn rmsnorm<T: Float>(
+    block: Block<256>,
+    input: Array<T, 2>,
     weights: ReadOnly<[T]>,
     epsilon: f32,
-    output: Global<[T]>,
+    mut output: Out<T, Rows>,
 ) {
-    let len = weights.len();
-    let start = block.index().x as usize * weights.len();
-    let (input, output) = (input.subslice(start..start + len), output.subslice(start..start + len));
-    let scale_for = |squares: f32| {
-        math::fast::rsqrt(math::fast::div(block.reduce(squares, Sum), len as f32) + epsilon)
-    };
-    let add_square = |sum: f32, x: f32| math::fma(x, x, sum);
-
-    // A row that does not start and end at multiples of 16 bytes goes item by item.
-    let (Some(input), Some(weights), Some(output)) =
-        (input.packed(), weights.packed(), output.packed())
-    else {
-        let scale =
-            scale_for(block.stride(len).map(|at| input.at(at).to_f32()).fold(0.0, add_square));
-        for at in block.stride(len) {
-            let result = input.at(at).to_f32() * scale * weights.at(at).to_f32();
-            // SAFETY: each index is one thread's.
-            unsafe { output.at(at).write(T::from_f32(result)) };
-        }
-        return;
-    };
-
-    let widen = |packed: Packed<T>| T::to_f32s::<N>(packed.to_array());
-    let zeros = Packed::splat(T::ZERO);
-    let mut squares = 0.0;
-    walk::<_, 2>(block, input, zeros, |batch, _| {
-        squares = batch.map(widen).into_iter().flatten().fold(squares, add_square);
-    });
-    let scale = scale_for(squares);
+    let row = input.row([block.index().x]);
+    let add_square = |sum: f32, x: &T| math::fma(x.to_f32(), x.to_f32(), sum);
+    let squares = row.fold(block, 0.0, |sum, items| items.iter().fold(sum, add_square));
+    let scale = fast::rsqrt(fast::div(block.reduce(squares, Sum), row.len() as f32) + epsilon);
     // This pass reads from the cache.
-    for at in block.stride(input.len()) {
-        let x = widen(input.at(at));
-        let weight = widen(weights.at(at));
-        let result = T::from_f32s(unroll!(for i in 0..N {
-            x[i] * scale * weight[i]
-        }));
-        // SAFETY: as above.
-        unsafe { output.at(at).write(Packed::from_array(result)) };
-    }
+    output.map(block, (row, weights), |(x, weight)| {
+        T::from_f32(x.to_f32() * scale * weight.to_f32())
+    });
 }

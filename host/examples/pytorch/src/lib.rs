@@ -6,7 +6,7 @@ use std::ptr;
 use std::sync::{Mutex, PoisonError};
 
 use ptxkit_everyday::rmsnorm::rmsnorm;
-use ptxkit_host::{Device, Error, Launch, Module, RawSlice, Stream, include_kernels};
+use ptxkit_host::{Array, ArrayMut, Device, Error, Module, Stream, View, ViewMut, include_kernels};
 
 /// What has been opened on one card. PyTorch works in the primary context, and so does `Device::gpu`.
 struct Card {
@@ -55,19 +55,24 @@ pub unsafe extern "C" fn ptxkit_rmsnorm(
     len: usize,
     epsilon: f32,
 ) -> *const c_char {
-    let all = rows as usize * len;
-    let arguments = (
-        RawSlice::new(input, all),
-        RawSlice::new(weights, len),
-        epsilon,
-        RawSlice::new(output, all),
-    );
-    // SAFETY: the caller's promise, and there is one block for each row.
-    let queued = unsafe {
-        open(card, stream).and_then(|(module, stream)| {
-            stream.launch(&module, rmsnorm::<f32, 4>, Launch::blocks(rows), arguments)
-        })
-    };
+    let (shape, all) = ([rows as usize, len], rows as usize * len);
+    // SAFETY: the caller's promise.
+    let queued = unsafe { open(card, stream) }.and_then(|(module, stream)| {
+        let device = module.device();
+        // SAFETY: the caller's promise. PyTorch orders its own work on the stream.
+        let (input, weights, output) = unsafe {
+            (
+                View::from_raw(device, input, all),
+                View::from_raw(device, weights, len),
+                ViewMut::from_raw(device, output, all),
+            )
+        };
+        stream.run(
+            &module,
+            rmsnorm::<f32>,
+            (Array::new(input, shape)?, weights, epsilon, ArrayMut::new(output, shape)?),
+        )
+    });
     queued.map_or_else(
         |error| CString::new(error.to_string()).unwrap_or_default().into_raw().cast_const(),
         |()| ptr::null(),

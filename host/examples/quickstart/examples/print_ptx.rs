@@ -1,5 +1,5 @@
 //! Prints the PTX for the oldest architecture, for another host to load.
 
 fn main() {
-    print!("{}", quickstart::PTX[0]);
+    print!("{}", quickstart::KERNELS.ptx()[0]);
 }

@@ -1,6 +1,5 @@
 use ptxkit_host::{Device, Error};
 
-/// On the simulator this also fails on a race, even one that gave the right sums.
 #[test]
 fn the_sums_match_the_hosts() -> Result<(), Error> {
     let device = Device::new()?;

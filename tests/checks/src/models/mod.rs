@@ -24,6 +24,7 @@ mod matrix;
 mod memory;
 mod numbers;
 mod registers;
+mod safe;
 mod shuffle;
 mod streams;
 mod vote;
@@ -53,6 +54,8 @@ pub fn all() -> Vec<Check> {
         control::CHECKS,
         &matrix::all(),
         &everyday::all(),
+        safe::results::CHECKS,
+        safe::launch::CHECKS,
         &blocks::all(),
         &algorithms::all(),
         &gemm::all(),

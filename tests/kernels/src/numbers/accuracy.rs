@@ -161,3 +161,11 @@ pub fn sweep<F: Function>(block: Block<256>, starts: &[u32], count: u32, out: Gl
     }
     crate::support::report(out, outcome);
 }
+
+/// Gives the error function of the first of each pair, and that to the power of the second.
+#[kernel]
+pub fn erf_and_powf(block: Block<256>, pairs: &[[f32; 2]], out: Global<[[f32; 2]]>) {
+    if let Some(&[x, y]) = pairs.get(block.global_index()) {
+        crate::support::report(out, [math::erf(x), math::powf(x, y)]);
+    }
+}

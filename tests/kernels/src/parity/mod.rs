@@ -49,6 +49,8 @@ pub mod memory;
 pub mod numbers;
 #[path = "../registers/parity.rs"]
 pub mod registers;
+#[path = "../safe/parity.rs"]
+pub mod safe;
 #[path = "../shuffle/parity.rs"]
 pub mod shuffle;
 #[path = "../vote/parity.rs"]

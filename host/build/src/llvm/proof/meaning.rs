@@ -286,7 +286,9 @@ fn of_note(call: Instruction, name: &str) -> Meaning {
         "scratch_free" => Some(Demand::ScratchFree),
         _ => None,
     };
-    Meaning { demand, outcome: Outcome::Own("the members of a group") }
+    let outcome =
+        if name == "vote" { Outcome::Same } else { Outcome::Own("the members of a group") };
+    Meaning { demand, outcome }
 }
 
 /// It says nothing of what a function of the program does inside.

@@ -163,7 +163,7 @@ pub fn prove(program: &Module, machine: &Machine, libraries: &[PathBuf]) -> Outc
     let notes: Vec<(Instruction, String)> =
         program.instructions().filter_map(|it| Some((it, note_of(it)?))).collect();
     for (call, note) in notes {
-        call.remove((note == "group").then(|| call.operands()[0]));
+        call.remove(matches!(&*note, "group" | "vote").then(|| call.operands()[0]));
     }
     Ok(proofs)
 }

@@ -6,4 +6,5 @@ pub mod cluster_neighbours;
 pub mod discard_scratch;
 pub mod find_a_race;
 pub mod named_barriers;
+pub mod refuse_a_race;
 pub mod three_streams;

@@ -5,7 +5,7 @@ use ptxkit::launch::Instance;
 use ptxkit::math::{Bf16, F16, Float, I8x4};
 use ptxkit::mem::Packed;
 use ptxkit_everyday as kernels;
-use ptxkit_host::Launch;
+use ptxkit_host::{Array, ArrayMut};
 
 use crate::check::checks;
 use crate::{Check, Rig};
@@ -42,7 +42,7 @@ fn within_bounds(device: &[f32], model: impl IntoIterator<Item = (f64, f64)>) ->
 
 fn rmsnorm_of<T: Float, const N: usize>(rig: &Rig, precision: f64) -> Result<()>
 where
-    kernels::rmsnorm::rmsnorm<T, N>: Instance,
+    kernels::rmsnorm::rmsnorm<T>: Instance,
 {
     const EPSILON: f32 = 1e-3;
     let mut rng = rig.rng();
@@ -60,8 +60,9 @@ where
             .for_each(|item| *item = T::from_f32(item.to_f32() / 64.0));
         let on_device = rig.upload(&input)?;
         let mut output = rig.output(rows * len)?;
-        let arguments = (on_device.slice(offset..), &rig.upload(&weights)?, EPSILON, &mut output);
-        rig.launch(kernels::rmsnorm::rmsnorm::<T, N>, Launch::blocks(rows as u32), arguments)?;
+        let from = Array::new(on_device.slice(offset..), [rows, len])?;
+        let to = ArrayMut::new(&mut output, [rows, len])?;
+        rig.run(kernels::rmsnorm::rmsnorm::<T>, (from, &rig.upload(&weights)?, EPSILON, to))?;
 
         let model = input[offset..].chunks(len.max(1)).flat_map(|row| {
             let mean_square = row.iter().map(|x| real(x).powi(2)).sum::<f64>() / len as f64;
@@ -71,9 +72,7 @@ where
         });
         let results: Vec<f32> = output.to_vec()?.iter().map(|item| item.to_f32()).collect();
         within_bounds(&results, model.map(|exact| (exact, exact.abs() * (precision + 1e-6))))
-            .with_context(|| {
-                format!("{:?} on rows of {len}", kernels::rmsnorm::rmsnorm::<T, N>())
-            })?;
+            .with_context(|| format!("{:?} on rows of {len}", kernels::rmsnorm::rmsnorm::<T>()))?;
     }
     Ok(())
 }
@@ -100,10 +99,10 @@ fn softmax(rig: &Rig) -> Result<()> {
         let input: Vec<f32> =
             places.map(|(row, is_last)| row(rng.f32() * 20.0 - 10.0, is_last)).collect();
         let mut output = rig.output(input.len())?;
-        rig.launch(
+        let (on_device, shape) = (rig.upload(&input)?, [rows.len(), len]);
+        rig.run(
             kernels::softmax::softmax,
-            Launch::blocks(rows.len() as u32),
-            (&rig.upload(&input)?, len, &mut output),
+            (Array::new(&on_device, shape)?, ArrayMut::new(&mut output, shape)?),
         )?;
 
         let model = input.chunks(len.max(1)).flat_map(|row| {
@@ -144,12 +143,10 @@ fn q4_matvec(rig: &Rig) -> Result<()> {
         };
         let bytes: Vec<_> = vector.iter().map(halves).collect();
         let mut output = rig.output(rows)?;
-        let launch = Launch::blocks(1 + (rows / kernels::q4_matvec::ROWS_PER_BLOCK) as u32);
         let nibbles = rig.upload(&nibbles)?;
         let bytes = rig.upload(&bytes)?;
-        rig.launch(
+        rig.run(
             kernels::q4_matvec::q4_matvec,
-            launch,
             (
                 &nibbles,
                 &rig.upload(&weight_scales)?,
@@ -193,10 +190,10 @@ fn compact(rig: &Rig) -> Result<()> {
         let model: Vec<u32> = input.iter().copied().filter(|&item| item < limit).collect();
         let mut kept = rig.output(model.len())?;
         let mut count = rig.zeroed(1)?;
-        rig.launch(
+        rig.run_blocks(
             kernels::compact::compact,
-            Launch::blocks(1 + (len / TILE) as u32),
-            (&rig.upload(&input)?, limit, &mut kept, &mut count),
+            1 + len / TILE,
+            (&rig.upload(&input)?, limit, (&mut kept, &mut count)),
         )?;
 
         let kept = kept.to_vec()?;

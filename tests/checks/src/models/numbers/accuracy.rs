@@ -11,7 +11,7 @@ use super::operands;
 use crate::check::checks;
 use crate::{Rig, Verdict};
 
-checks![exp @ 75, exp2 @ 75, ln @ 75, log2 @ 75, sin @ 75, cos @ 75, tanh @ 75, sqrt @ 75, rsqrt @ 75, promised_exact];
+checks![exp @ 75, exp2 @ 75, ln @ 75, log2 @ 75, sin @ 75, cos @ 75, tanh @ 75, sqrt @ 75, rsqrt @ 75, erf_and_powf @ 75, promised_exact];
 
 /// What the docs say of the accurate form.
 struct Promise {
@@ -98,6 +98,71 @@ measured! {
     tanh Tanh: f64::tanh, 2.0, false;
     sqrt Sqrt: f64::sqrt, 0.5, true;
     rsqrt Rsqrt: |x| x.sqrt().recip(), 2.0, false;
+}
+
+/// These are sampled, and compared with the host's `f64` functions.
+fn erf_and_powf(rig: &Rig) -> Result<Verdict> {
+    use ptxkit::math;
+
+    let edges = [
+        0.0,
+        1e-45,
+        0.5,
+        1.0,
+        2.0,
+        3.0,
+        2.5,
+        16_777_215.0,
+        16_777_218.0,
+        f32::MAX,
+        f32::INFINITY,
+        f32::NAN,
+    ];
+    let edges = [edges, edges.map(|edge| -edge)].concat();
+    let mut pairs: Vec<[f32; 2]> =
+        edges.iter().flat_map(|&x| edges.iter().map(move |&y| [x, y])).collect();
+    let mut rng = rig.rng();
+    for round in 0..rig.scaled(1 << 21, 1 << 13) {
+        let x = [f32::from_bits(rng.u32(..1 << 31)), rng.f32() * 5.0, 0.7 + rng.f32() * 0.72]
+            [round % 3];
+        // The exponent puts the result anywhere in the range of `f32`, or just outside it.
+        let y = (rng.f32() * 285.0 - 153.0) / x.log2();
+        pairs.push(if round % 8 == 0 { [-x, y.round()] } else { [x, y] });
+    }
+    let mut out = rig.output(pairs.len())?;
+    rig.launch(
+        kernels::erf_and_powf,
+        Launch::threads(pairs.len()),
+        (&rig.upload(&pairs)?, &mut out),
+    )?;
+
+    let mut worst = [0.0_f32; 2];
+    for (&[x, y], results) in pairs.iter().zip(out.to_vec()?) {
+        let exact = [libm::erf(x.into()), f64::from(x).powf(y.into())];
+        let on_host = [math::erf(x), math::powf(x, y)];
+        for (at, (name, bound)) in [("erf", 1.5), ("powf", 2.0)].into_iter().enumerate() {
+            let (result, error) = (results[at], kernels::ulps(results[at], exact[at]));
+            ensure!(
+                error <= bound,
+                "{name} gives {result:e} for {x:e} and {y:e}, not {:e}",
+                exact[at]
+            );
+            let is_same = result.to_bits() == on_host[at].to_bits()
+                || result.is_nan() && on_host[at].is_nan();
+            ensure!(
+                is_same,
+                "{name} gives {result:e} for {x:e} and {y:e}, but {:e} on the host",
+                on_host[at]
+            );
+            worst[at] = worst[at].max(error);
+        }
+    }
+    Ok(Verdict::Passed(format!(
+        "{} arguments: erf {:.3} ulp, powf {:.3} ulp",
+        pairs.len(),
+        worst[0],
+        worst[1]
+    )))
 }
 
 /// These functions give the same bits on the host as on a card.

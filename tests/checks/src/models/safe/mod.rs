@@ -1,0 +1,6 @@
+//! Safe kernels and their launch.
+
+#![forbid(unsafe_code)]
+
+pub mod launch;
+pub mod results;
