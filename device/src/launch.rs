@@ -25,6 +25,8 @@
 //! - Threads that use one [`Atomic`] at the same time are in each other's scope, and nothing else
 //!   touches it meanwhile.
 //! - If the kernel has an [`Out`](crate::safe::Out), the grid has no more dimensions than its layout says.
+//!   If it has a [`Scratch`](crate::safe::Scratch), the launch gives the dynamic shared memory that
+//!   [`SafeKernel::shared_bytes`](crate::safe::SafeKernel::shared_bytes) says.
 //! - The `# Safety` section of the kernel holds, if it has one.
 //!
 //! In CUDA's terms, most of these say that `__syncthreads` and the `_sync` functions are called by
