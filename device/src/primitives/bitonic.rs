@@ -6,6 +6,7 @@
 
 use super::{LANE_STEPS, member};
 use crate::arch::{Sm70, Target};
+use crate::warp::group::Pull;
 use crate::warp::{Group, Shuffle};
 use crate::{lane, unroll};
 
@@ -45,8 +46,8 @@ where
     unroll!(for index in 0..N {
         let (own, offered) = (items[index], items[if mirror { N - 1 - index } else { index }]);
         let other = match G::IS_FULL {
-            true => group.shuffle_xor(offered, flip),
-            false => group.shuffle(offered, partner.unwrap_or(lane::id())),
+            true => group.pull_xor(offered, flip),
+            false => group.pull(offered, partner.unwrap_or(lane::id())),
         };
         let earlier = if is_before(other, own) { other } else { own };
         let later = if is_before(own, other) { other } else { own };

@@ -3,6 +3,7 @@
 use super::LANE_STEPS;
 use crate::arch::{Sm70, Target};
 use crate::operator::Operator;
+use crate::warp::group::Pull;
 use crate::warp::{Group, Shuffle, scan};
 use crate::{lane, unroll};
 
@@ -46,7 +47,7 @@ where
     let since_head = (heads << (31 - lane::id())).leading_zeros();
     unroll!(for step in 0..LANE_STEPS {
         if 1 << step < G::WIDTH {
-            let earlier = group.shuffle_up(value, 1 << step);
+            let earlier = group.pull_up(value, 1 << step);
             if 1 << step <= since_head {
                 value = operator.combine(earlier, value);
             }
@@ -93,7 +94,7 @@ where
         // The lanes below the next head, or all if there is none.
         let before_next = later_heads.wrapping_sub(1) & !later_heads;
         let last = (before_next & group.members().bits()).checked_ilog2().unwrap_or(0);
-        let total = group.shuffle(segmented_scan(group, value, is_head, operator), last);
+        let total = group.pull(segmented_scan(group, value, is_head, operator), last);
         return is_head.then_some(total);
     }
     // Bit `d` tells whether the segment has ended `d` lanes up. Past lane 31 comes lane 0, which is a
@@ -101,7 +102,7 @@ where
     let ends = (heads.bits() | !group.members().bits()).rotate_right(lane::id());
     unroll!(for step in 0..LANE_STEPS {
         if 1 << step < G::WIDTH {
-            let later = group.shuffle_down(value, 1 << step);
+            let later = group.pull_down(value, 1 << step);
             if ends & ((2 << (1 << step)) - 2) == 0 {
                 value = operator.combine(value, later);
             }

@@ -2,6 +2,7 @@
 
 use super::member;
 use crate::arch::{Sm70, Target};
+use crate::warp::group::Pull;
 use crate::warp::{Group, Shuffle};
 use crate::{lane, raw, unroll};
 
@@ -84,7 +85,7 @@ where
         let mut is_waiting = (self.is_before)(item, self.bar);
         while any_caller(group, is_waiting) {
             let first = group.ballot(is_waiting).first();
-            let next = group.shuffle(item, first.unwrap_or(lane::id()));
+            let next = group.pull(item, first.unwrap_or(lane::id()));
             // A segment with no candidate inserts its bar, which changes none of the first `k`.
             self.insert(if G::IS_SEGMENT && first.is_none() { self.bar } else { next });
             is_waiting &= first != Some(lane::id()) && (self.is_before)(item, self.bar);
@@ -97,10 +98,10 @@ where
         let group = self.group;
         let old = self.items;
         let from_below = match G::IS_FULL {
-            true => group.shuffle_up(old[N - 1], 1),
+            true => group.pull_up(old[N - 1], 1),
             false => {
                 let below = (group.members() & lane::mask_lt()).last();
-                group.shuffle(old[N - 1], below.unwrap_or(lane::id()))
+                group.pull(old[N - 1], below.unwrap_or(lane::id()))
             }
         };
         let mut kth = item;
@@ -115,7 +116,7 @@ where
             }
             new
         });
-        self.bar = group.shuffle(kth, self.bar_source);
+        self.bar = group.pull(kth, self.bar_source);
     }
 
     /// The `k`-th item so far, or the filler.

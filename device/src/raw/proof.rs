@@ -8,6 +8,7 @@ unsafe extern "C" {
     safe fn __ptxkit_proof_vote(vote: bool) -> bool;
     safe fn __ptxkit_proof_agreed(callers: u32, value: u64);
     safe fn __ptxkit_proof_own_shared();
+    safe fn __ptxkit_proof_outsider();
     safe fn __ptxkit_proof_scratch_busy();
     safe fn __ptxkit_proof_scratch_free();
 }
@@ -31,6 +32,8 @@ notes! {
     agreed(callers: u32, value: u64) = __ptxkit_proof_agreed;
     /// The kernel declares shared memory that is not one of its parameters.
     own_shared() = __ptxkit_proof_own_shared;
+    /// A shuffle may read a lane that does not take part, which gives an undefined value.
+    outsider() = __ptxkit_proof_outsider;
     /// The block is reading a collective's scratch memory, so no other collective of the block may start.
     scratch_busy() = __ptxkit_proof_scratch_busy;
     /// That is over, but for the barrier that follows.

@@ -1,5 +1,6 @@
 //! What a group computes together.
 
+use super::group::Pull;
 use super::pack::{self, Shuffle};
 use super::{Group, Lanes, scan};
 use crate::arch::{Sm70, Target};
@@ -65,7 +66,7 @@ where
     fn reduce<T: Shuffle>(self, value: T, operator: impl Operator<T>) -> T {
         match scan::short_reduction(self, value, operator) {
             Some(total) => total,
-            None => self.shuffle(scan::inclusive(self, value, operator), last_member(self)),
+            None => self.pull(scan::inclusive(self, value, operator), last_member(self)),
         }
     }
 
@@ -78,7 +79,7 @@ where
     fn scan<T: Shuffle>(self, value: T, operator: impl Operator<T>) -> Scan<T> {
         let inclusive = scan::inclusive(self, value, operator);
         let exclusive = scan::exclusive(self, value, inclusive, operator);
-        Scan { exclusive, inclusive, total: self.shuffle(inclusive, last_member(self)) }
+        Scan { exclusive, inclusive, total: self.pull(inclusive, last_member(self)) }
     }
 
     crate::deprecated::scans!();
@@ -150,7 +151,7 @@ where
     #[inline(always)]
     fn compact<T: Shuffle>(self, value: T, keep: bool) -> Option<T> {
         let source = self.ballot(keep).nth(self.rank());
-        let kept = self.shuffle(value, source.unwrap_or(crate::lane::id()));
+        let kept = self.pull(value, source.unwrap_or(crate::lane::id()));
         source.map(|_| kept)
     }
 
@@ -183,7 +184,7 @@ where
         Sum: Operator<T>,
     {
         let inclusive = scan::inclusive(self, count, Sum);
-        let total = self.shuffle(inclusive, last_member(self));
+        let total = self.pull(inclusive, last_member(self));
         Sum.combine(self.once(|| counter.fetch_add(total, Relaxed)), inclusive.without(count))
     }
 

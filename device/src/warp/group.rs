@@ -257,7 +257,10 @@ where
     #[doc(alias("__shfl_sync", "shfl", "warp_shuffle_idx"))]
     #[inline(always)]
     fn shuffle<T: Shuffle>(self, value: T, source: u32) -> T {
-        exchange::<Idx, _, _>(self, Some(value), source, TO_LAST_LANE)
+        if !Self::IS_FULL {
+            raw::proof::outsider();
+        }
+        self.pull(value, source)
     }
 
     /// The value of the lane `distance % 32` below, or the caller's own if that is outside the
@@ -265,7 +268,10 @@ where
     #[doc(alias("__shfl_up_sync", "shfl_up", "warp_shuffle_up"))]
     #[inline(always)]
     fn shuffle_up<T: Shuffle>(self, value: T, distance: u32) -> T {
-        exchange::<Up, _, _>(self, Some(value), distance, TO_FIRST_LANE)
+        if !Self::IS_FULL {
+            raw::proof::outsider();
+        }
+        self.pull_up(value, distance)
     }
 
     /// The value of the lane `distance % 32` above, or the caller's own if that is outside the
@@ -273,7 +279,10 @@ where
     #[doc(alias("__shfl_down_sync", "shfl_down", "warp_shuffle_down"))]
     #[inline(always)]
     fn shuffle_down<T: Shuffle>(self, value: T, distance: u32) -> T {
-        exchange::<Down, _, _>(self, Some(value), distance, TO_LAST_LANE)
+        if !Self::IS_FULL {
+            raw::proof::outsider();
+        }
+        self.pull_down(value, distance)
     }
 
     /// The value of the caller's lane xor `bits % 32`: `shfl.sync.bfly`.
@@ -282,7 +291,10 @@ where
     #[doc(alias("__shfl_xor_sync", "shfl_xor", "warp_shuffle_xor"))]
     #[inline(always)]
     fn shuffle_xor<T: Shuffle>(self, value: T, bits: u32) -> T {
-        exchange::<Bfly, _, _>(self, Some(value), bits, TO_LAST_LANE)
+        if !Self::IS_FULL || bits % 32 >= Self::WIDTH && self.caller_mask() != u32::MAX {
+            raw::proof::outsider();
+        }
+        self.pull_xor(value, bits)
     }
 
     /// The value of position `source` in the run, if that is a member: `shfl.sync.idx`.
@@ -325,7 +337,7 @@ where
     /// The leader's value: `shfl.sync.idx`.
     #[inline(always)]
     fn broadcast<T: Shuffle>(self, value: T) -> T {
-        self.shuffle(value, leader(self))
+        self.pull(value, leader(self))
     }
 
     /// Runs `work` on the leader alone, and gives every member its result.
@@ -357,3 +369,32 @@ where
 fn leader<G: Layout>(group: G) -> u32 {
     if G::IS_FULL { 0 } else { group.member_mask().first_or_max() }
 }
+
+/// The plain shuffles for this crate's collectives, which use only what they get from members. So a safe
+/// kernel may reach these with any group.
+pub(crate) trait Pull: Layout
+where
+    for<'gate> Target: Sm70,
+{
+    #[inline(always)]
+    fn pull<T: Shuffle>(self, value: T, source: u32) -> T {
+        exchange::<Idx, _, _>(self, Some(value), source, TO_LAST_LANE)
+    }
+
+    #[inline(always)]
+    fn pull_up<T: Shuffle>(self, value: T, distance: u32) -> T {
+        exchange::<Up, _, _>(self, Some(value), distance, TO_FIRST_LANE)
+    }
+
+    #[inline(always)]
+    fn pull_down<T: Shuffle>(self, value: T, distance: u32) -> T {
+        exchange::<Down, _, _>(self, Some(value), distance, TO_LAST_LANE)
+    }
+
+    #[inline(always)]
+    fn pull_xor<T: Shuffle>(self, value: T, bits: u32) -> T {
+        exchange::<Bfly, _, _>(self, Some(value), bits, TO_LAST_LANE)
+    }
+}
+
+impl<G: Layout> Pull for G where for<'gate> Target: Sm70 {}

@@ -16,7 +16,7 @@
 
 mod collectives;
 mod elect;
-mod group;
+pub(crate) mod group;
 pub(crate) mod pack;
 pub(crate) mod scan;
 mod tokens;

@@ -2,6 +2,7 @@
 
 use super::Group;
 use super::group::Layout;
+use super::group::Pull;
 use super::pack::{self, Shuffle};
 use crate::arch::{Sm70, Target};
 use crate::lane;
@@ -79,7 +80,7 @@ where
     const NOBODY: u32 = u32::MAX;
     let mut source = previous_member(group).unwrap_or(NOBODY);
     for _ in 0..G::WIDTH.ilog2() {
-        let (earlier, next) = group.shuffle((value, source), source.min(lane::id()));
+        let (earlier, next) = group.pull((value, source), source.min(lane::id()));
         if source != NOBODY {
             (value, source) = (operator.combine(earlier, value), next);
         }
@@ -121,7 +122,7 @@ where
         return from_below(group, inclusive);
     }
     let source = previous_member(group);
-    let lower = group.shuffle(inclusive, source.unwrap_or(lane::id()));
+    let lower = group.pull(inclusive, source.unwrap_or(lane::id()));
     source.map(|_| lower)
 }
 
@@ -147,7 +148,7 @@ where
     }
     crate::unroll!(for step in 0..STEPS {
         if 1 << step < G::WIDTH {
-            value = operator.combine(value, group.shuffle_xor(value, 1 << step));
+            value = operator.combine(value, group.pull_xor(value, 1 << step));
         }
     });
     Some(value)

@@ -278,6 +278,10 @@ fn of_note(call: Instruction, name: &str) -> Meaning {
             };
             Some(Demand::Agreed(members, operands[1]))
         }
+        "outsider" => Some(Demand::Refused(
+            "a shuffle that may read a lane outside its group, whose value is undefined",
+            "use its `checked_` form, which gives `None` there",
+        )),
         "own_shared" => Some(Demand::Refused(
             "`shared!` or `dynamic_shared`, whose memory nothing has written",
             "take a `Scratch` parameter instead",

@@ -136,7 +136,7 @@ fn prove_in(copy: &Module, machine: &Machine, libraries: &[PathBuf]) -> Outcome<
         copy.functions().into_iter().for_each(Symbol::allow_inlining);
         let (holders, _) = leading_to(copy, |call| has_demand(call) || note_of(call).is_some());
         holders.into_iter().filter(|it| !it.is_kernel()).for_each(|it| it.add_attribute(always));
-        machine.run(&format!("always-inline,cgscc(inline,function({TIDY})),globaldce"), copy)?;
+        machine.run(&format!("cgscc(inline,function({TIDY})),globaldce"), copy)?;
     }
     machine.run(&format!("function({UNROLL},{TIDY},{UNROLL},{TIDY},loop-simplify)"), copy)?;
 

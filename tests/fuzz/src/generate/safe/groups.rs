@@ -71,12 +71,9 @@ impl Writer {
                 let kind =
                     self.draft.pick(&["shuffle", "shuffle_up", "shuffle_down", "shuffle_xor"]);
                 let lane = self.value(THREAD, 0);
-                // The build accepts a plain shuffle from a lane that is no member, but its value is
-                // arbitrary, and the simulator reports a use of that. So these stay among the members.
-                let width = if kind == "shuffle_xor" && text != "block.warp()" { 4 } else { 32 };
-                match self.draft.one_in(4) || is_lanes {
+                match self.draft.one_in(if is_lanes { 2 } else { 4 }) {
                     true => format!("checked_{kind}({value}, {lane} % 32).unwrap_or(0)"),
-                    false => format!("{kind}({value}, {lane} % {width})"),
+                    false => format!("{kind}({value}, {lane} % 32)"),
                 }
             }
         };
