@@ -53,7 +53,7 @@ pub fn run(bench: &Bench, ptx: &str) -> Result<()> {
         (device.upload(&random)?, device.upload(bytemuck::cast_slice::<u32, u8>(&random))?);
     // A permutation that keeps runs of eight together.
     let order = device.upload(&Vec::from_iter(
-        (0..ITEMS as u32).map(|at| (at & !7).wrapping_mul(40_503) % ITEMS as u32 | at & 7),
+        (0..ITEMS as u32).map(|at| ((at & !7).wrapping_mul(40_503) % ITEMS as u32) | (at & 7)),
     ))?;
 
     macro_rules! case {

@@ -3,12 +3,24 @@ use ptxkit_test_tools::kernels::OLD_NAMES;
 
 use crate::{kernel, kernel_names, ptx};
 
+/// The same for a condition and for its opposite, since the compiler may turn any branch around.
+fn without_polarity(opcode: &str) -> Option<&str> {
+    match opcode {
+        "bra.uni" => None,
+        "or.pred" => Some("and.pred"),
+        "setp.ge.u64" => Some("setp.lt.u64"),
+        "setp.le.u64" => Some("setp.gt.u64"),
+        _ => Some(opcode),
+    }
+}
+
 /// Sorted, since the two spellings evaluate their operands in different orders.
 fn opcodes<'a>(ptx: &'a str, name: &str) -> Vec<&'a str> {
     let statements = kernel(ptx, name).lines().filter(|line| line.contains(';'));
     let opcode =
         |line: &'a str| line.split_whitespace().find(|word| word.starts_with(char::is_alphabetic));
-    let mut opcodes: Vec<&str> = statements.filter_map(opcode).collect();
+    let mut opcodes: Vec<&str> =
+        statements.filter_map(opcode).filter_map(without_polarity).collect();
     opcodes.sort_unstable();
     opcodes
 }
