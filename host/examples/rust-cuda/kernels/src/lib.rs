@@ -106,7 +106,7 @@ pub unsafe fn swap_red_and_blue(input: *mut u32, out: *mut u32, len: usize) {
 #[kernel]
 pub unsafe fn reverse_blocks(input: *mut u32, out: *mut u32, len: usize) {
     let block = block();
-    let tile = block().dynamic_shared::<u32>();
+    let tile = block.dynamic_shared::<u32>();
     let index = block.global_index();
     let rank = block.rank() as usize;
     let count = len.saturating_sub(index - rank).min(THREADS as usize);
