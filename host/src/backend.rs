@@ -28,6 +28,10 @@ pub enum Home {
 /// Memory is named by device address. Nothing here orders one stream after another unasked, and
 /// every handle and address that it is given is alive.
 pub trait Backend: Send + Sync {
+    fn simulator(&self) -> Option<&dyn std::any::Any> {
+        None
+    }
+
     fn name(&self) -> &str;
 
     /// The compute capability, such as 90.
@@ -145,6 +149,9 @@ pub trait Backend: Send + Sync {
 /// A module, which is unloaded when this is dropped. No queued work may use it then. A kernel is named
 /// by its place among the signatures.
 pub trait Loaded: Send + Sync {
+    /// The address and the size of a variable.
+    fn variable(&self, name: &str) -> Option<(u64, usize)>;
+
     /// Does what can be slow in the first such launch.
     fn prepare(&self, _kernel: usize, _launch: &LaunchShape) -> Result<(), Error> {
         Ok(())

@@ -257,6 +257,12 @@ impl Module {
         Ok(resolved)
     }
 
+    /// The address and the size of a variable, for the command line.
+    #[doc(hidden)]
+    pub fn variable(&self, name: &str) -> Option<(u64, usize)> {
+        self.0.loaded.variable(name)
+    }
+
     /// What the kernel with this name asks of a launch.
     pub fn kernel(&self, name: &str) -> Result<&Signature, Error> {
         Ok(&self.kernels()[self.index_of(name)?])

@@ -14,6 +14,8 @@
 //! ```
 
 pub mod limits;
+#[doc(hidden)]
+pub mod order;
 pub mod panic;
 pub mod safe;
 pub mod stack;

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
 use ptxkit_ptx::Usage;
 
@@ -27,15 +28,15 @@ const LONGEST: usize = 16;
 /// assert_eq!(error.findings()[0].kind, FindingKind::MissingWait);
 /// # Ok::<(), ptxkit_sim::Error>(())
 /// ```
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Chain {
     /// The latest is last.
-    pub(crate) traces: Vec<Trace>,
+    pub(crate) traces: Vec<Arc<Trace>>,
 }
 
 impl Chain {
     pub(crate) fn push(&mut self, trace: Trace) {
-        self.traces.push(trace);
+        self.traces.push(trace.into());
         self.keep_latest(LONGEST);
     }
 

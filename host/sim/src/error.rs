@@ -43,6 +43,9 @@ pub enum Error {
     /// The host asked for memory that it cannot have, or does not own.
     #[error("{0}")]
     Memory(String),
+    /// What a kernel printed could not be written.
+    #[error("cannot write what the kernel printed: {0}")]
+    Output(String),
     /// The kernel is at fault. There is at least one finding, and the likeliest cause is first.
     #[error("{}", render(.0))]
     Findings(Vec<Finding>),

@@ -18,3 +18,5 @@ pub const OUTPUT_BYTES: usize = 16 << 20;
 pub const GRID_BLOCKS: u64 = 1 << 22;
 /// Source lines kept for one site of a finding.
 pub const SOURCE_FRAMES: usize = 256;
+/// What one call of a function can take with `alloca`.
+pub const ARENA_BYTES: u32 = 16 << 10;

@@ -46,7 +46,7 @@ impl Poison {
 }
 
 /// The places where undefined values arose. They outlive the launch, as memory does.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Origins {
     sites: Vec<Site>,
     ids: HashMap<Site, OriginId>,

@@ -1,8 +1,9 @@
 //! The public face: a device with memory, modules and launches.
 
 use std::collections::HashMap;
+use std::io::Write;
 use std::ops::Range;
-use std::panic::Location;
+use std::panic::{Location, RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -13,7 +14,10 @@ use crate::decode::{self, Program};
 use crate::machine::{self, Device};
 use crate::memory::Owner;
 use crate::module::Image;
-use crate::{Chain, Error, Finding, FindingKind, Run, Settings, Site};
+use crate::{
+    Chain, Error, Finding, FindingKind, HostMemory, Line, Outcome, Run, Settings, Site, limits,
+    seeds,
+};
 
 /// Names a module that one [`Simulator`] has loaded.
 ///
@@ -62,6 +66,8 @@ pub struct Simulator {
     settings: Settings,
     device: Device,
     modules: HashMap<ModuleId, Loaded>,
+    outcomes: Vec<Outcome>,
+    printer: Option<Box<dyn Write + Send + Sync + UnwindSafe + RefUnwindSafe>>,
 }
 
 impl std::fmt::Debug for Simulator {
@@ -104,7 +110,10 @@ impl Simulator {
     pub fn free(&mut self, address: u64) -> Result<(), Error> {
         let memory = &mut self.device.memory;
         match memory.nearest(address) {
-            Some((_, found)) if found.address == address && found.owner == Owner::Host => {
+            Some((_, found))
+                if found.address == address
+                    && matches!(found.owner, Owner::Host | Owner::Mapping) =>
+            {
                 memory.free(address);
                 Ok(())
             }
@@ -182,12 +191,17 @@ impl Simulator {
         let place = self.device.memory.describe(address + offset as u64);
         let message = format!("the host reads {count} undefined bytes, the first at {place}");
         let finding = Finding::new(FindingKind::UndefinedValue, message);
-        Err(Error::Findings(vec![match self.device.origins.site(poison.origin) {
+        let finding = match self.device.origins.site(poison.origin) {
             Some(origin) => finding.at(origin.clone()),
             None => {
                 finding.help("nothing has written there; write every element, or fill it first")
             }
-        }]))
+        };
+        if self.settings.allows(&finding) {
+            Ok(())
+        } else {
+            Err(Error::Findings(vec![finding.with_allowance()]))
+        }
     }
 
     /// Parses a module and initialises its variables. A kernel is decoded at its first launch.
@@ -255,18 +269,12 @@ impl Simulator {
         launch: &LaunchShape,
         arguments: &[&[u8]],
     ) -> Result<Run, Error> {
-        let Loaded { image, programs } = self.modules.get_mut(module).ok_or_else(|| {
-            Error::Launch("the module was unloaded, or belongs to another simulator".to_owned())
-        })?;
-        let (index, function) = find_kernel(image, kernel)?;
+        let image = &self.loaded(module)?.image;
+        let (_, function) = find_kernel(image, kernel)?;
         let parameters = function.parameters.iter().map(|&index| &image.unit.variables[index]);
         let signature = Signature::new(kernel, parameters, &function.bounds);
         signature.check(launch, arguments)?;
-        let program = match programs.get(&index) {
-            Some(program) => Arc::clone(program),
-            None => Arc::new(decode::link(image, index)?),
-        };
-        programs.insert(index, Arc::clone(&program));
+        let program = self.program(module, kernel)?;
 
         let mut bytes = Vec::new();
         for (&offset, argument) in program.parameter_offsets.iter().zip(arguments) {
@@ -276,7 +284,46 @@ impl Simulator {
         self.device.memory.start_launch(bytes);
         let mut launch = *launch;
         launch.cluster = launch.cluster.or(signature.cluster);
-        machine::run(&program, &mut self.device, &self.settings, &launch, chain)
+        let Self { device, settings, outcomes, printer, .. } = self;
+        outcomes.clear();
+        let result = match settings.seeds {
+            0 => machine::run(&program, device, settings, &launch, chain),
+            _ => seeds::run(&program, device, settings, &launch, chain, outcomes),
+        };
+        device.memory.end_launch();
+        if let dropped @ 1.. = std::mem::take(&mut device.dropped_prints) {
+            let limit = limits::OUTPUT_BYTES >> 20;
+            let warning = format!(
+                "warning: `{kernel}` printed over {limit} MiB, so {dropped} of its messages are dropped"
+            );
+            let _ = writeln!(std::io::stderr(), "{warning}");
+        }
+        let printed = printer.as_mut().map_or(Ok(()), |printer| {
+            printer
+                .write_all(std::mem::take(&mut device.output).as_bytes())
+                .and_then(|()| printer.flush())
+        });
+        result.and_then(|run| printed.map(|()| run).map_err(|why| Error::Output(why.to_string())))
+    }
+
+    /// What each of the latest launch's [seeds](field@Settings::seeds) left in memory, but for those with a
+    /// finding.
+    pub fn outcomes(&self) -> &[Outcome] {
+        &self.outcomes
+    }
+
+    /// The counts of the [profiled](field@Settings::profile) launches since the last call.
+    pub fn take_profile(&mut self) -> Vec<Line> {
+        std::mem::take(&mut self.device.profile)
+    }
+
+    /// Has what kernels print written there after each launch, and not kept for
+    /// [`take_output`](Self::take_output).
+    pub fn print_to(
+        &mut self,
+        printer: impl Write + Send + Sync + UnwindSafe + RefUnwindSafe + 'static,
+    ) {
+        self.printer = Some(Box::new(printer));
     }
 
     /// The steps of all launches so far.
@@ -284,17 +331,62 @@ impl Simulator {
         self.device.steps
     }
 
-    /// The finding that two pieces of the host's work use `address` in no fixed order. Each comes with
-    /// what it does and the call that queued it, the later one first.
+    /// The finding that two pieces of the host's work use `address` in no fixed order, unless that passes.
+    /// Each comes with what it does and the call that queued it, the later one first.
     #[doc(hidden)]
-    pub fn stream_race(&self, address: u64, calls: [(String, &Location<'_>); 2]) -> Finding {
+    pub fn stream_race(
+        &self,
+        address: u64,
+        calls: [(String, Option<&Location<'_>>); 2],
+    ) -> Option<Finding> {
         let place = self.device.memory.describe(address);
         let message = format!("two streams use {place}, with no event between them");
-        let finding = Finding::new(FindingKind::StreamRace, message)
+        let mut finding = Finding::new(FindingKind::StreamRace, message)
             .help("record an event after the earlier work, and make the later stream wait for it");
-        calls
-            .into_iter()
-            .fold(finding, |finding, (label, call)| finding.at(Site::on_host(label, call)))
+        finding.sites.extend(calls.map(|(label, call)| Site::on_host(label, call)));
+        (self.settings.checks && !self.settings.allows(&finding)).then(|| finding.with_allowance())
+    }
+
+    /// Lets kernels reach these addresses of the memory that [`set_host`](Self::set_host) names.
+    #[doc(hidden)]
+    pub fn map(&mut self, address: u64, bytes: usize) -> Result<(), Error> {
+        self.device.memory.map(address, bytes as u64).map_err(Error::Memory)
+    }
+
+    #[doc(hidden)]
+    pub fn set_host(&mut self, host: Arc<dyn HostMemory>) {
+        self.device.memory.host = Some(host);
+    }
+
+    /// The addresses of the allocation that this one is in or near. They are empty if it has been freed.
+    #[doc(hidden)]
+    pub fn extent(&self, address: u64) -> Option<Range<u64>> {
+        let memory = &self.device.memory;
+        let live =
+            memory.nearest(address).map(|(_, it)| it.address..it.address + it.region.len() as u64);
+        live.or(memory.was_freed(address).then_some(address..address))
+    }
+
+    /// A kernel's static shared memory and its stack, in bytes.
+    #[doc(hidden)]
+    pub fn footprint(&mut self, module: &ModuleId, kernel: &str) -> Result<(u32, u32), Error> {
+        let program = self.program(module, kernel)?;
+        Ok((program.shared.static_bytes, program.routines[&program.kernel].frame_bytes))
+    }
+
+    fn loaded(&mut self, module: &ModuleId) -> Result<&mut Loaded, Error> {
+        self.modules.get_mut(module).ok_or_else(|| {
+            Error::Launch("the module was unloaded, or belongs to another simulator".to_owned())
+        })
+    }
+
+    fn program(&mut self, module: &ModuleId, kernel: &str) -> Result<Arc<Program>, Error> {
+        let Loaded { image, programs } = self.loaded(module)?;
+        let (index, _) = find_kernel(image, kernel)?;
+        if let Some(program) = programs.get(&index) {
+            return Ok(Arc::clone(program));
+        }
+        Ok(Arc::clone(programs.entry(index).or_insert(decode::link(image, index)?.into())))
     }
 
     /// The text that kernels have given to `vprintf` since the last call, failed launches included.

@@ -187,16 +187,20 @@ impl GpuModule {
         self.connect(Image { module, spills: spills.collect() })
     }
 
+    fn global(&self, image: &Image, name: &str) -> Result<(u64, usize), Error> {
+        let symbol = c_string(name)?;
+        let (mut address, mut bytes) = (0, 0);
+        // SAFETY: the module is loaded, and the pointers are to locals.
+        self.gpu.call(|driver| unsafe {
+            driver.cuModuleGetGlobal_v2(&mut address, &mut bytes, image.module, symbol.as_ptr())
+        })?;
+        Ok((address, bytes))
+    }
+
     /// Tells a new image where its panics go, or else unloads it.
     fn connect(&self, image: Image) -> Result<Image, Error> {
         let connect_slot = |&(name, record): &(&str, u64)| {
-            let symbol = c_string(name)?;
-            let mut global = 0;
-            let mut bytes = 0;
-            // SAFETY: the module is loaded, and the pointers are to locals.
-            self.gpu.call(|driver| unsafe {
-                driver.cuModuleGetGlobal_v2(&mut global, &mut bytes, image.module, symbol.as_ptr())
-            })?;
+            let (global, bytes) = self.global(&image, name)?;
             check_slot(name, bytes).map_err(Error::Load)?;
             self.gpu.write(global, &record.to_le_bytes())
         };
@@ -236,6 +240,10 @@ impl GpuModule {
 }
 
 impl Loaded for GpuModule {
+    fn variable(&self, name: &str) -> Option<(u64, usize)> {
+        self.global(lock(&self.images).get(&0).filter(|_| self.lazy.is_none())?, name).ok()
+    }
+
     fn prepare(&self, kernel: usize, launch: &LaunchShape) -> Result<(), Error> {
         self.kernel(kernel)?.prepare(&self.gpu, launch)
     }

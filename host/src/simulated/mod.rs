@@ -64,6 +64,10 @@ impl Simulated {
         lock(&self.state)
     }
 
+    pub fn inspect<R>(&self, act: impl FnOnce(&mut Simulator) -> R) -> R {
+        act(&mut self.lock().simulator)
+    }
+
     fn run(&self, stream: Handle, work: Work) -> Result<(), Error> {
         let State { simulator, chains, captured, graphs, .. } = &mut *self.lock();
         match captured.get(&stream) {
@@ -90,6 +94,10 @@ impl Simulated {
 }
 
 impl Backend for Simulated {
+    fn simulator(&self) -> Option<&dyn std::any::Any> {
+        Some(self)
+    }
+
     fn name(&self) -> &str {
         "the ptxkit simulator"
     }
@@ -238,11 +246,8 @@ impl Backend for Simulated {
     }
 
     fn stream_race(&self, address: u64, calls: [(String, &Location<'_>); 2]) -> Option<Error> {
-        let simulator = &self.lock().simulator;
-        simulator
-            .settings()
-            .checks
-            .then(|| Error::Findings(vec![simulator.stream_race(address, calls)]))
+        let calls = calls.map(|(label, call)| (label, Some(call)));
+        Some(Error::Findings(vec![self.lock().simulator.stream_race(address, calls)?]))
     }
 
     fn forget_finished(&self, stream: Handle, unfinished: u64) {

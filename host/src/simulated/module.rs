@@ -70,6 +70,10 @@ fn explain(
 }
 
 impl Loaded for SimulatedModule {
+    fn variable(&self, name: &str) -> Option<(u64, usize)> {
+        self.device.lock().simulator.global(&self.module, name)
+    }
+
     unsafe fn launch(
         &self,
         stream: Handle,

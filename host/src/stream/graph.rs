@@ -5,7 +5,9 @@ use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
-use super::order::{Access, Call, Clock};
+use ptxkit_ptx::order::{Access, Clock};
+
+use super::call::Call;
 use super::queue::{CAPTURING, Queue};
 use super::{Lease, Loan, Owner, Stream};
 use crate::backend::{Handle, lock};

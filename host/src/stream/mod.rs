@@ -1,9 +1,9 @@
 //! Streams, and what orders their work.
 
+mod call;
 mod event;
 mod graph;
 mod loan;
-mod order;
 mod queue;
 
 use std::any::Any;
@@ -17,10 +17,11 @@ use ptxkit::launch::Kernel;
 use ptxkit::mem::Plain;
 use ptxkit_ptx::Usage;
 
+pub(crate) use call::Call;
 pub use event::Event;
 pub use graph::Graph;
 pub use loan::Loan;
-pub(crate) use order::{Access, Call};
+pub(crate) use ptxkit_ptx::order::Access;
 pub(crate) use queue::Queue;
 
 use self::graph::Kept;

@@ -6,8 +6,9 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use ptxkit_ptx::Usage;
+use ptxkit_ptx::order::{Access, Clock, Order, Use};
 
-use super::order::{Access, Call, Clock, Order, Use};
+use super::call::Call;
 use crate::Error;
 use crate::backend::{Backend, Handle, Home, lock};
 
@@ -46,7 +47,7 @@ enum Lane {
 
 struct State {
     lanes: Vec<Lane>,
-    order: Order,
+    order: Order<Call>,
 }
 
 pub struct Queue {
@@ -322,7 +323,7 @@ impl Queue {
     /// Gives memory back to the pool, on a stream that uses it, after its use on all others.
     pub fn free(&self, addresses: Range<u64>) -> Result<(), Error> {
         let state = &mut *lock(&self.state);
-        let is_open = |it: &&Use| matches!(state.lanes[it.stream], Lane::Open { .. });
+        let is_open = |it: &&Use<Call>| matches!(state.lanes[it.stream], Lane::Open { .. });
         let latest = state.order.uses(&addresses).map(|(_, it)| it).filter(is_open).last();
         let stream = latest.map_or(MAIN, |it| it.stream);
         let access = Access { addresses, usage: Usage::Write };

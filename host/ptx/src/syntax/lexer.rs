@@ -31,6 +31,7 @@ impl fmt::Display for Token<'_> {
     }
 }
 
+#[derive(Clone)]
 pub struct Lexer<'a> {
     text: &'a str,
     token: Token<'a>,

@@ -75,8 +75,17 @@ impl Lexer<'_> {
         match self.peek() {
             Token::Symbol('!') => self.predicate(),
             Token::Word(word) if word != "WARP_SZ" => self.name(),
+            Token::Symbol('-') if self.negates_name() => {
+                self.advance()?;
+                Ok(Operand::Negative(Box::new(self.name()?)))
+            }
             _ => Ok(Operand::Literal(self.expression(0, depth)?)),
         }
+    }
+
+    fn negates_name(&self) -> bool {
+        let mut ahead = self.clone();
+        ahead.advance().is_ok() && matches!(ahead.peek(), Token::Word(word) if word != "WARP_SZ")
     }
 
     fn name(&mut self) -> Parsed<Operand> {

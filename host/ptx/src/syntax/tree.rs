@@ -137,6 +137,8 @@ pub enum Operand {
     Sink,
     /// `!p`
     Not(Box<Operand>),
+    /// `-a`, which only `vmad` takes.
+    Negative(Box<Operand>),
     /// `d|p`
     Pair(Box<[Operand; 2]>),
     /// `{a, b}`

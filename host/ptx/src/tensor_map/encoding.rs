@@ -75,7 +75,8 @@ impl TensorMapFields {
     /// Names the rule of the hardware that the map breaks.
     pub fn decode(bytes: &[u8; 128]) -> Result<Self, &'static str> {
         let get = |field: EncodedField, index: usize| field.get(bytes, index);
-        if get(EncodedField::MAGIC, 0) != MAGIC {
+        // A kernel may make a map of its own out of zeros.
+        if ![MAGIC, 0].contains(&get(EncodedField::MAGIC, 0)) || *bytes == [0; 128] {
             return Err("these bytes were not encoded for the simulator");
         }
         if get(EncodedField::INTERLEAVE, 0) != 0 {

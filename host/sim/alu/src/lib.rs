@@ -38,6 +38,7 @@ use std::sync::LazyLock;
 pub use operation::{Class, Operation};
 use table::Table;
 pub use types::Type;
+pub use video::Video;
 
 /// One register across a warp.
 pub type Lanes = [u64; 32];

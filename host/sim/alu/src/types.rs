@@ -103,7 +103,7 @@ impl fmt::Display for Type {
 }
 
 /// An integer's width and signedness as masks, so that one branch-free loop serves every type.
-#[derive(Clone, Copy)]
+#[derive(Debug, Clone, Copy)]
 pub(crate) struct Integer {
     pub bits: u32,
     pub mask: u64,

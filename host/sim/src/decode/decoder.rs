@@ -64,11 +64,16 @@ pub fn decode_function(image: &Image, linker: &mut Linker, plan: &mut Plan) -> D
         modifiers: Vec::new(),
         guard: None,
         written: Vec::new(),
+        reads: Vec::new(),
         scratches: 0,
     };
     let mut slots = |variables: &[usize]| -> Decoded<Vec<_>> {
         let variables = if function.is_kernel { &[] } else { variables };
-        variables.iter().map(|&index| decoder.formal_slot(index)).collect()
+        variables
+            .iter()
+            .map(|&index| decoder.formal_slots(index))
+            .collect::<Decoded<Vec<_>>>()
+            .map(|all| all.concat())
     };
     let parameters = slots(&function.parameters)?;
     let results = slots(&function.results)?;
@@ -102,6 +107,7 @@ pub struct Decoder<'a> {
     modifiers: Vec<&'a str>,
     guard: Option<Guard>,
     pub(super) written: Vec<Destination>,
+    pub(super) reads: Vec<u32>,
     scratches: u32,
 }
 
@@ -110,6 +116,7 @@ impl<'a> Decoder<'a> {
         self.statement = statement;
         self.scratches = 0;
         self.written.clear();
+        self.reads.clear();
         self.guard = None;
         if let Some(guard) = &statement.guard {
             let (operand, is_negated) = match guard {
@@ -117,7 +124,7 @@ impl<'a> Decoder<'a> {
                 operand => (operand, false),
             };
             let predicate = self.source(operand, Scalar::PRED)?;
-            self.guard = Some(Guard { predicate, is_negated, only_writes: None });
+            self.guard = Some(Guard { predicate, is_negated });
         }
         let (modifiers, decode) = isa::lookup(&statement.opcode);
         self.modifiers = modifiers.split('.').filter(|modifier| !modifier.is_empty()).collect();
@@ -223,20 +230,23 @@ impl<'a> Decoder<'a> {
     }
 
     pub fn emit(&mut self, operation: impl Operation) -> Decoded {
-        self.push(Box::new(operation), self.guard.clone(), false);
+        self.push(Box::new(operation), self.guard.clone(), None, false);
         Ok(())
     }
 
     /// For an operation that only writes its destinations.
     pub fn emit_pure(&mut self, operation: impl Operation) -> Decoded {
-        let only_writes = || Some(self.written.as_slice().into());
-        let guard = self.guard.clone().map(|guard| Guard { only_writes: only_writes(), ..guard });
-        self.push(Box::new(operation), guard, false);
+        self.push(
+            Box::new(operation),
+            self.guard.clone(),
+            Some(self.written.as_slice().into()),
+            false,
+        );
         Ok(())
     }
 
     pub(super) fn emit_helper(&mut self, operation: impl Operation) {
-        self.push(Box::new(operation), None, true);
+        self.push(Box::new(operation), None, None, true);
     }
 
     /// A register for this statement alone.
@@ -248,8 +258,23 @@ impl<'a> Decoder<'a> {
         Destination { register, mask: u64::MAX }
     }
 
-    fn push(&mut self, operation: Box<dyn Operation>, guard: Option<Guard>, is_helper: bool) {
+    fn push(
+        &mut self,
+        operation: Box<dyn Operation>,
+        guard: Option<Guard>,
+        only_writes: Option<Box<[Destination]>>,
+        is_helper: bool,
+    ) {
         let &Statement { position, location, .. } = self.statement;
-        self.linker.code.push(Instruction { operation, guard, is_helper, position, location });
+        let reads = self.reads.as_slice().into();
+        self.linker.code.push(Instruction {
+            operation,
+            guard,
+            reads,
+            only_writes,
+            is_helper,
+            position,
+            location,
+        });
     }
 }

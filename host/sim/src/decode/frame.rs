@@ -38,6 +38,11 @@ impl FrameLayout {
         for index in body.scopes.iter().flat_map(|scope| declared(unit, scope, Space::Local)) {
             layout.place(index, &unit.variables[index], layout.bytes)?;
         }
+        if body.statements.iter().any(|statement| statement.opcode.starts_with("alloca")) {
+            // The spare piece keeps an allocation that is too large from wrapping.
+            layout.bytes =
+                (layout.bytes + limits::ARENA_BYTES + 1).next_multiple_of(LOCAL_PIECE as u32);
+        }
         Ok(layout)
     }
 

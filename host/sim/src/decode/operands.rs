@@ -5,7 +5,7 @@ use ptxkit_ptx::syntax::{Declared, Function, Literal, Operand, Scalar, Space, Sy
 use super::frame::parameter_size;
 use super::registers::{Mention, Register};
 use super::{Address, AddressSpace, Decoded, Decoder, Destination, Pc, Slot, Source};
-use crate::isa::{FrameAddress, Negate, ReadSpecial, Special};
+use crate::isa::{FrameAddress, Negate, Offset, ReadSpecial, Special};
 use crate::lanes::low_bits;
 use crate::limits;
 use crate::memory::{self, GlobalMemory};
@@ -57,9 +57,16 @@ impl<'a> Decoder<'a> {
             _ => return Err(self.malformed(format!("expected a `.{}` operand", scalar.name))),
         };
         match self.resolve(name)? {
-            Meaning::Register(named) if offset == 0 => {
+            Meaning::Register(named)
+                if offset == 0 || scalar.bits > 1 && !scalar.name.contains('f') =>
+            {
                 self.check_width(name, named, 1, scalar)?;
-                Ok(self.read(named.part(0)))
+                let source = self.read(named.part(0));
+                Ok(if offset == 0 {
+                    source
+                } else {
+                    self.prepare(|destination| Offset { destination, source, offset, mask })
+                })
             }
             Meaning::Special(special) if offset == 0 => {
                 Ok(self.prepare(|destination| ReadSpecial { destination, special }))
@@ -142,6 +149,10 @@ impl<'a> Decoder<'a> {
 
     pub fn carry_destination(&mut self) -> Destination {
         self.write(Register::Carry, 1)
+    }
+
+    pub fn arena(&mut self) -> (Source, Destination) {
+        (self.read(Register::Arena), self.write(Register::Arena, 64))
     }
 
     pub fn immediate(&self, operand: &Operand) -> Decoded<u64> {
@@ -233,36 +244,39 @@ impl<'a> Decoder<'a> {
         Ok(None)
     }
 
-    /// An argument of a call, or the place for a result.
-    pub fn slot(&mut self, operand: &Operand) -> Decoded<Slot> {
+    /// An argument of a call, or the place for a result. A vector has a slot for each part.
+    pub fn slots(&mut self, operand: &Operand) -> Decoded<Vec<Slot>> {
         let meaning = match operand {
-            Operand::Literal(_) => return Ok(Slot::Immediate(self.source(operand, Scalar::B64)?)),
+            Operand::Literal(_) => {
+                return Ok(vec![Slot::Immediate(self.source(operand, Scalar::B64)?)]);
+            }
             Operand::Name(name, 0) => Some(self.resolve(name)?),
             _ => None,
         };
-        self.slot_of(meaning)
+        self.slots_of(meaning)
     }
 
-    pub(super) fn formal_slot(&mut self, variable: usize) -> Decoded<Slot> {
-        self.slot_of(Some(self.variable(variable, 0)))
+    pub(super) fn formal_slots(&mut self, variable: usize) -> Decoded<Vec<Slot>> {
+        self.slots_of(Some(self.variable(variable, 0)))
     }
 
-    fn slot_of(&mut self, meaning: Option<Meaning<'_>>) -> Decoded<Slot> {
+    fn slots_of(&mut self, meaning: Option<Meaning<'_>>) -> Decoded<Vec<Slot>> {
         match meaning {
-            Some(Meaning::Register(named)) if named.parts == 1 => {
-                let register = self.plan.registers.slot(named.part(0), self.mention);
-                Ok(Slot::Register(Destination { register, mask: low_bits(named.bits) }))
+            Some(Meaning::Register(named)) => {
+                let slot = |part: u32| {
+                    let register = self.plan.registers.slot(named.part(part), self.mention);
+                    Slot::Register(Destination { register, mask: low_bits(named.bits) })
+                };
+                Ok((0..named.parts).map(slot).collect())
             }
             Some(Meaning::Symbol(Symbol::Variable(index)))
                 if self.image.unit.variables[index].space == Space::Param
                     && let Some(&offset) = self.plan.frame.offsets.get(&index) =>
             {
                 let size = parameter_size(&self.image.unit.variables[index]) as u32;
-                Ok(Slot::Frame { offset, size })
+                Ok(vec![Slot::Frame { offset, size }])
             }
-            _ => {
-                Err(self.malformed("a call passes `.param` variables, scalar registers or numbers"))
-            }
+            _ => Err(self.malformed("a call passes `.param` variables, registers or numbers")),
         }
     }
 
@@ -320,7 +334,9 @@ impl<'a> Decoder<'a> {
     }
 
     fn read(&mut self, register: Register) -> Source {
-        Source::Register(self.plan.registers.slot(register, self.mention))
+        let slot = self.plan.registers.slot(register, self.mention);
+        self.reads.push(slot);
+        Source::Register(slot)
     }
 
     fn write(&mut self, register: Register, bits: u32) -> Destination {

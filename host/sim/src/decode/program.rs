@@ -1,5 +1,6 @@
 //! A decoded kernel.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use ptxkit_ptx::syntax::{LocationId, Position};
@@ -25,6 +26,32 @@ pub struct Program {
     pub shared: SharedLayout,
 }
 
+impl Program {
+    /// The registers that decide what these instructions of the kernel do to anything but registers. A count
+    /// of tries is not among them. `None` if they hold a call.
+    pub fn steering_registers(&self, [first, last]: [Pc; 2]) -> Option<BTreeSet<u32>> {
+        let code = &self.code[first as usize..=last as usize];
+        let mut slots = BTreeSet::new();
+        loop {
+            let known = slots.len();
+            for Instruction { operation, reads, only_writes, .. } in code.iter().rev() {
+                if operation.calls() {
+                    return None;
+                }
+                if only_writes
+                    .as_ref()
+                    .is_none_or(|all| all.iter().any(|it| slots.contains(&it.register)))
+                {
+                    slots.extend(reads);
+                }
+            }
+            if slots.len() == known {
+                return Some(slots);
+            }
+        }
+    }
+}
+
 pub struct Routine {
     pub entry: Pc,
     pub registers: u32,
@@ -39,6 +66,11 @@ pub struct Routine {
 pub struct Instruction {
     pub operation: Box<dyn Operation>,
     pub guard: Option<Guard>,
+    /// The registers that it reads.
+    pub reads: Box<[u32]>,
+    /// What it writes, if it does nothing else. An undefined guard then acts as the condition of a `selp`
+    /// would.
+    pub only_writes: Option<Box<[Destination]>>,
     /// Prepares an operand of the next instruction, and is not counted.
     pub is_helper: bool,
     pub position: Position,
@@ -49,9 +81,6 @@ pub struct Instruction {
 pub struct Guard {
     pub predicate: Source,
     pub is_negated: bool,
-    /// What the instruction writes, if it does nothing else. An undefined guard then acts as the
-    /// condition of a `selp` would.
-    pub only_writes: Option<Box<[Destination]>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

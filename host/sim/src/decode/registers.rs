@@ -15,6 +15,8 @@ pub enum Register {
         part: u32,
     },
     Carry,
+    /// The bytes that `alloca` has taken.
+    Arena,
     Scratch {
         statement: usize,
         index: u32,

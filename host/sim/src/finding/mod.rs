@@ -1,11 +1,18 @@
 //! What the simulator found, as plain values.
 
+mod allowance;
 mod render;
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::panic::Location;
 
+pub use allowance::Allowance;
 use ptxkit_ptx::syntax::SourceLine;
+pub use render::printable;
+
+/// Stands for a file's name where there is only the PTX.
+pub(crate) const PTX_FILE: &str = "ptx";
 
 /// One fault of a kernel. `Display` shows it as rustc would.
 ///
@@ -32,11 +39,32 @@ pub struct Finding {
     pub help: Vec<String>,
     /// What failed, if the kind is [`FindingKind::Assertion`].
     pub assertion: Option<Assertion>,
+    /// The seed of the schedule, if that was a hunting one.
+    pub seed: Option<u64>,
 }
 
 impl Finding {
     pub(crate) fn new(kind: FindingKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), sites: Vec::new(), help: Vec::new(), assertion: None }
+        let message = message.into();
+        Self { kind, message, sites: Vec::new(), help: Vec::new(), assertion: None, seed: None }
+    }
+
+    /// What two findings have in common if they are one fault: the kind, and the lines of the sites.
+    pub fn identity(&self) -> (FindingKind, BTreeSet<String>) {
+        (self.kind, self.sites.iter().map(Site::place).collect())
+    }
+
+    /// Says how to let it pass, if that can be done.
+    pub(crate) fn with_allowance(self) -> Self {
+        if !self.kind.is_survivable() {
+            return self;
+        }
+        let place = self.sites.iter().find(|site| site.ptx_line != 0 || !site.frames.is_empty());
+        let place = place.map_or(String::new(), |site| format!("@{}", site.place()));
+        let allowance = format!("{}{place}", self.kind);
+        self.help(format!(
+            "if it is harmless, pass `--allow {allowance}`, or give that to `Settings::allow`"
+        ))
     }
 
     pub(crate) fn at(mut self, site: Site) -> Self {
@@ -130,6 +158,23 @@ kinds! {
     MissingWait "missing-wait",
 }
 
+impl FindingKind {
+    /// Whether a program can go on after it, so that it can be [allowed](Allowance).
+    pub const fn is_survivable(self) -> bool {
+        matches!(
+            self,
+            Self::DataRace
+                | Self::SameValueRace
+                | Self::StaleRead
+                | Self::InFlight
+                | Self::ProxyFence
+                | Self::UndefinedValue
+                | Self::StreamRace
+                | Self::MissingWait
+        )
+    }
+}
+
 impl fmt::Display for FindingKind {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(self.name())
@@ -163,10 +208,23 @@ pub struct Site {
 }
 
 impl Site {
-    pub(crate) fn on_host(label: String, call: &Location<'_>) -> Self {
-        let (line, column) = (call.line(), call.column());
-        let frames = vec![Frame { file: call.file().to_owned(), line, column, is_library: false }];
+    pub(crate) fn on_host(label: String, call: Option<&Location<'_>>) -> Self {
+        let frames = Vec::from_iter(call.map(|call| Frame {
+            file: call.file().to_owned(),
+            line: call.line(),
+            column: call.column(),
+            is_library: false,
+        }));
         Self { label, thread: None, ptx_line: 0, ptx_text: String::new(), frames }
+    }
+
+    /// As `FILE:LINE`.
+    fn place(&self) -> String {
+        match self.user_frame().or(self.frames.first()) {
+            Some(Frame { file, line, .. }) => format!("{file}:{line}"),
+            None if self.ptx_line == 0 => self.label.clone(),
+            None => format!("{PTX_FILE}:{}", self.ptx_line),
+        }
     }
 
     /// The innermost frame that is not library code.

@@ -22,9 +22,26 @@ impl fmt::Display for Finding {
         }
         let group = group
             .elements(notes.into_iter().map(|note| Level::NOTE.message(note)))
-            .elements(self.help.iter().map(|help| Level::HELP.message(help)));
-        formatter.write_str(&Renderer::plain().render(&[group]))
+            .elements(self.help.iter().map(|help| Level::HELP.message(one_line(help))));
+        formatter.write_str(&printable(&Renderer::plain().render(&[group])))
     }
+}
+
+/// The text with its control characters escaped, but for line ends, so that it cannot steer a terminal.
+#[doc(hidden)]
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for letter in text.chars() {
+        match letter.is_control() && letter != '\n' {
+            true => shown.extend(letter.escape_default()),
+            false => shown.push(letter),
+        }
+    }
+    shown
+}
+
+fn one_line(path: &str) -> String {
+    path.replace('\n', "\\n")
 }
 
 fn with_site<'a>(
@@ -40,10 +57,11 @@ fn with_site<'a>(
         notes.extend(note.filter(|note| !notes.contains(note)));
         if let Some(line) = source {
             let annotation = kind.span(span_from(&line, frame.column)).label(&site.label);
-            let snippet = Snippet::source(line).path(&frame.file).line_start(frame.line as usize);
+            let snippet =
+                Snippet::source(line).path(one_line(&frame.file)).line_start(frame.line as usize);
             return group.element(snippet.annotation(annotation));
         }
-        let origin = Origin::path(&frame.file).line(frame.line as usize);
+        let origin = Origin::path(one_line(&frame.file)).line(frame.line as usize);
         group = group.element(origin.char_column(frame.column.max(1) as usize));
     }
     if site.ptx_line == 0 {
@@ -62,7 +80,7 @@ fn describe_context(site: &Site, shown: &Frame, source_is_shown: bool) -> Option
     let Site { ptx_text, ptx_line, .. } = site;
     let mut note = format!("line {} runs `{ptx_text}` (PTX line {ptx_line})", shown.line);
     for caller in callers.by_ref().take(CALLERS_SHOWN) {
-        note += &format!("\ncalled from {caller}");
+        note += &format!("\ncalled from {}", one_line(&caller.to_string()));
     }
     match callers.count() {
         0 => Some(note),

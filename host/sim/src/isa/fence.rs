@@ -17,18 +17,19 @@ pub const OPCODES: Family = &[
 /// These order less than a whole fence, but count as one here.
 const RESTRICTIONS: [&str; 2] = ["sync_restrict::shared::cta", "sync_restrict::shared::cluster"];
 
-struct Fence(Ordering);
+struct Fence {
+    ordering: Ordering,
+    is_sequential: bool,
+}
 
 fn decode_fence(decoder: &mut Decoder) -> Decoded {
     let word = decoder.take_any(&["sc", "acq_rel", "acquire", "release"]);
     decoder.take_any(&RESTRICTIONS);
     let scope = decoder.take_scope().ok_or_else(|| decoder.unsupported())?;
     decoder.operands::<0>()?;
-    decoder.emit(Fence(Ordering {
-        scope,
-        acquires: word != Some("release"),
-        releases: word != Some("acquire"),
-    }))
+    let ordering =
+        Ordering { scope, acquires: word != Some("release"), releases: word != Some("acquire") };
+    decoder.emit(Fence { ordering, is_sequential: word == Some("sc") })
 }
 
 fn decode_membar(decoder: &mut Decoder) -> Decoded {
@@ -38,19 +39,28 @@ fn decode_membar(decoder: &mut Decoder) -> Decoded {
         ("sys", Scope::Device),
     ])?;
     decoder.operands::<0>()?;
-    decoder.emit(Fence(Ordering { scope, acquires: true, releases: true }))
+    decoder.emit(Fence {
+        ordering: Ordering { scope, acquires: true, releases: true },
+        is_sequential: true,
+    })
 }
 
 impl Operation for Fence {
     fn execute(&self, executor: &mut Executor, lanes: Mask) -> Step {
+        let ordering = self.ordering;
+        executor.offer_switch();
         if executor.grid.checks {
             let epoch = executor.epoch(lanes);
-            executor.warp.order.fence(epoch, self.0);
-            if self.0.acquires {
+            if self.is_sequential && executor.grid.hunt.is_some() {
+                executor.warp.order.fence(epoch, Ordering { releases: false, ..ordering });
+                executor.sequence(lanes, ordering.scope);
+            }
+            executor.warp.order.fence(epoch, ordering);
+            if ordering.acquires {
                 executor.acquire_relaxed_waits(lanes);
             }
-            if self.0.releases {
-                executor.timeline.tick(self.0.scope);
+            if ordering.releases {
+                executor.timeline.tick(ordering.scope);
             }
         }
         Ok(Flow::Next)
@@ -80,7 +90,10 @@ fn decode_proxy(decoder: &mut Decoder) -> Decoded {
             let scope = decoder.take_scope().ok_or_else(|| decoder.unsupported())?;
             if kind == "async::generic" {
                 decoder.require_any(&RESTRICTIONS)?;
-                fence = Some(Fence(Ordering { scope, acquires, releases: !acquires }));
+                fence = Some(Fence {
+                    ordering: Ordering { scope, acquires, releases: !acquires },
+                    is_sequential: false,
+                });
                 &[Proxy::AsyncShared]
             } else if acquires {
                 &[Proxy::TensorMapAcquire]
@@ -102,7 +115,8 @@ fn decode_proxy(decoder: &mut Decoder) -> Decoded {
 impl Operation for ProxyFence {
     fn execute(&self, executor: &mut Executor, lanes: Mask) -> Step {
         // The proxy's part comes after an acquire, and before a release.
-        let fence = |acquires: bool| self.fence.as_ref().filter(|it| it.0.acquires == acquires);
+        let fence =
+            |acquires: bool| self.fence.as_ref().filter(|it| it.ordering.acquires == acquires);
         fence(true).map(|it| it.execute(executor, lanes)).transpose()?;
         self.proxies.iter().for_each(|&proxy| executor.proxy_fence(proxy, lanes));
         fence(false).map_or(Ok(Flow::Next), |it| it.execute(executor, lanes))

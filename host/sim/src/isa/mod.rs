@@ -21,7 +21,7 @@ mod vote;
 use std::any::Any;
 
 pub use matrix::Warpgroup;
-pub use moves::{FrameAddress, Negate};
+pub use moves::{FrameAddress, Negate, Offset};
 pub use registers::{ReadSpecial, Special};
 
 use crate::decode::{Decoded, Decoder};
@@ -36,6 +36,11 @@ pub trait Operation: Any + Send + Sync {
     /// Finishes the work of an operation that called [`Executor::meet`], once all members are there.
     fn complete(&self, _executor: &mut Executor, _strands: &[Strand]) -> Step {
         Ok(Flow::Next)
+    }
+
+    /// Whether it enters a function, or reads the arguments of one.
+    fn calls(&self) -> bool {
+        false
     }
 
     /// Whether it reads memory in a way that needs a proxy fence after ordinary writes.

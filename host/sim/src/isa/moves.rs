@@ -114,6 +114,27 @@ impl Operation for Negate {
     }
 }
 
+/// A register plus a constant.
+pub struct Offset {
+    pub destination: Destination,
+    pub source: Source,
+    pub offset: i64,
+    pub mask: u64,
+}
+
+impl Operation for Offset {
+    fn execute(&self, executor: &mut Executor, lanes: Mask) -> Step {
+        let values = executor
+            .value(self.source)
+            .map(|value| value.wrapping_add_signed(self.offset) & self.mask);
+        let mut poisons = executor.poisons(self.source, lanes);
+        poisons.iter_mut().for_each(|(_, poison)| *poison = poison.upwards());
+        executor.write(self.destination, lanes, &values);
+        executor.taint(self.destination, &poisons);
+        Ok(Flow::Next)
+    }
+}
+
 /// The local address of a variable in the current frame.
 pub struct FrameAddress {
     pub destination: Destination,

@@ -45,6 +45,10 @@ impl Batch {
         lanes::each(lanes).map(|lane| (lane, self.offsets[lane] as usize))
     }
 
+    pub fn only(&self, lane: usize) -> Self {
+        Self { lanes: 1 << lane, ..*self }
+    }
+
     /// The `size` bytes that lie `skip` bytes into each lane's access.
     #[inline]
     pub fn spread(&self, skip: usize, size: usize) -> Spread<'_> {
@@ -156,6 +160,14 @@ impl Executor<'_> {
     ) -> Checked {
         while lanes != 0 {
             let batch = self.next_batch(space, addresses, footprint, lanes)?;
+            if self.device.memory.has_mappings()
+                && let Home::Global { slot } = batch.home
+            {
+                let bytes = footprint.bytes as usize;
+                batch
+                    .each()
+                    .for_each(|(_, start)| self.device.memory.fetch(slot, start..start + bytes));
+            }
             act(self, &batch)?;
             lanes &= !batch.lanes;
         }

@@ -10,7 +10,7 @@ use super::point::Point;
 use crate::finding::Coordinates;
 use crate::lanes;
 use crate::memory::Region;
-use crate::race::{BlockOrder, Clock, Completion, Effect, ThreadId, WarpId};
+use crate::race::{BlockOrder, Clock, Completion, Effect, Hazard, ThreadId, WarpId};
 use crate::{Finding, FindingKind};
 
 #[derive(Default)]
@@ -48,7 +48,7 @@ pub struct Underway {
 
 impl Block {
     /// A visit that came before the block's exit only by luck is as wrong as one after it.
-    pub fn check_exit(&self, grid: &Grid) -> Checked {
+    pub fn check_exit(&self, grid: &mut Grid) -> Checked {
         self.check_underway(grid)?;
         let visits = self.visits.values().chain(self.unawaited_arrivals());
         for visit in visits.filter(|visit| visit.cluster_arrivals >= self.cluster_waits) {
@@ -74,7 +74,7 @@ impl Block {
     }
 
     /// Another block may get this one's shared memory as soon as it has exited.
-    fn check_underway(&self, grid: &Grid) -> Checked {
+    fn check_underway(&self, grid: &mut Grid) -> Checked {
         let Some(copy) = self.underway.iter().find(|it| !it.completion.is_seen(it.effect)) else {
             return Ok(());
         };
@@ -91,11 +91,12 @@ impl Block {
                 "commit the copy, and end with `cp.async.bulk.wait_group.read 0`"
             }
         };
-        Err(Finding::new(FindingKind::InFlight, message)
+        let finding = Finding::new(FindingKind::InFlight, message)
             .at(grid.site(copy.point, copy.thread, "starts the copy here"))
             .at(grid.site(exit, last, "is the last of its block, and exits here"))
-            .help(help)
-            .into())
+            .help(help);
+        let fault = (Hazard::InFlight, grid.site_id(exit), grid.site_id(copy.point));
+        grid.raise(fault, finding)
     }
 
     /// The arrivals from other blocks whose phase this block has not waited for.

@@ -2,11 +2,11 @@
 
 use super::barrier::ClusterBarrier;
 use super::block::Block;
-use super::grid::{Grid, HistoryKey};
+use super::grid::Grid;
 use super::point::{Point, Strand};
 use super::warp::Warp;
 use crate::memory::Region;
-use crate::race::{Timeline, WarpId};
+use crate::race::{HistoryKey, Timeline, WarpId};
 
 pub struct Cluster {
     pub serial: u32,
@@ -68,6 +68,9 @@ impl Cluster {
             for variable in 0..grid.shared.variables.len() {
                 grid.histories.remove(&HistoryKey::Shared { block, variable });
                 grid.claims.remove(&HistoryKey::Shared { block, variable });
+                if let Some(hunt) = &mut grid.hunt {
+                    hunt.locations.remove(&HistoryKey::Shared { block, variable });
+                }
             }
             grid.fences.retire(block);
         }

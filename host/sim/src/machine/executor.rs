@@ -9,10 +9,10 @@ use super::grid::Grid;
 use super::point::{Point, Strand};
 use super::registers::Poisons;
 use super::warp::Warp;
-use crate::decode::{Destination, Guard, Instruction, Program, Source};
+use crate::decode::{Destination, Guard, Instruction, Pc, Program, Source};
 use crate::lanes::{self, Lanes, Mask};
 use crate::poison::{OriginId, Poison};
-use crate::race::{Epoch, Timeline};
+use crate::race::{Epoch, Hazard, Timeline};
 use crate::{Finding, FindingKind};
 
 pub struct Executor<'a> {
@@ -26,6 +26,8 @@ pub struct Executor<'a> {
     pub sm: u32,
     pub point: Point,
     pub frame: Frame,
+    /// The count of steps at which the turn ends.
+    pub deadline: u64,
 }
 
 impl<'a> Executor<'a> {
@@ -40,13 +42,34 @@ impl<'a> Executor<'a> {
         let warp = &mut warps[warp];
         let frame = *grid.frames.get(0);
         let sm = *first_sm + warp.rank as u32;
-        Self { program, device, grid, warp, blocks, timeline, sm, point: Point::default(), frame }
+        Self {
+            program,
+            device,
+            grid,
+            warp,
+            blocks,
+            timeline,
+            sm,
+            point: Point::default(),
+            frame,
+            deadline: 0,
+        }
     }
 
     pub fn run_turn(&mut self, steps: u64) -> Checked<Pause> {
-        let deadline = self.grid.step_limit.min(self.grid.run.steps + steps);
-        while let Some(strand) = self.warp.take_next() {
-            if let Some(pause) = self.run_strand(strand, deadline)? {
+        self.deadline = self.grid.step_limit.min(self.grid.run.steps + steps);
+        while let Some(mut strand) = self.warp.take_next() {
+            if let Some(hunt) = &mut self.grid.hunt {
+                let stragglers = hunt.stragglers(strand.lanes);
+                self.warp.resume(stragglers, strand.point);
+                self.warp.yielded |= stragglers;
+                strand.lanes &= !stragglers;
+            }
+            let pause = match self.grid.counts.is_empty() {
+                true => self.run_strand::<false>(strand),
+                false => self.run_strand::<true>(strand),
+            };
+            if let Some(pause) = pause? {
                 return Ok(pause);
             }
         }
@@ -54,7 +77,7 @@ impl<'a> Executor<'a> {
     }
 
     /// Runs until the strand splits, stops, or meets another.
-    fn run_strand(&mut self, strand: Strand, deadline: u64) -> Checked<Option<Pause>> {
+    fn run_strand<const COUNTS: bool>(&mut self, strand: Strand) -> Checked<Option<Pause>> {
         let Strand { lanes, point } = strand;
         let code = &self.program.code;
         let threads = u64::from(lanes.count_ones());
@@ -66,7 +89,7 @@ impl<'a> Executor<'a> {
                 self.warp.resume(lanes, point);
                 return Ok(None);
             }
-            if self.grid.run.steps >= deadline {
+            if self.grid.run.steps >= self.deadline {
                 self.warp.resume(lanes, point);
                 self.warp.yielded |= lanes;
                 return Ok(Some(Pause::OutOfTime));
@@ -80,6 +103,13 @@ impl<'a> Executor<'a> {
                 None => (instruction.operation.execute(self, lanes)?, lanes),
                 Some(guard) => self.execute_guarded(instruction, guard, lanes)?,
             };
+            if COUNTS && !instruction.is_helper {
+                let counts = &mut self.grid.counts[point.pc as usize];
+                counts.steps += 1;
+                counts.thread_instructions += threads;
+                counts.divergent_branches +=
+                    u64::from(matches!(flow, Flow::Jump(_)) && active != lanes);
+            }
             let Flow::Jump(target) = flow else {
                 if flow == Flow::Left {
                     self.warp.resume(lanes & !active, point.next());
@@ -88,7 +118,7 @@ impl<'a> Executor<'a> {
                 self.point = point.next();
                 continue;
             };
-            let is_spinning = target <= point.pc && self.is_spinning();
+            let is_spinning = target <= point.pc && self.jump_back(target);
             if active == lanes && self.warp.ready.is_empty() && !is_spinning {
                 self.point.pc = target;
                 continue;
@@ -112,23 +142,26 @@ impl<'a> Executor<'a> {
         let set = self.predicate(guard.predicate);
         let active = lanes & if guard.is_negated { !set } else { set };
         let poisons = self.poisons(guard.predicate, lanes);
-        if guard.only_writes.is_none() && !poisons.is_empty() {
+        if instruction.only_writes.is_none() && !poisons.is_empty() {
             self.require_defined(guard.predicate, lanes, "decides a branch");
         }
         let flow =
             if active == 0 { Flow::Next } else { instruction.operation.execute(self, active)? };
         for (lane, poison) in poisons {
-            for &destination in guard.only_writes.iter().flatten() {
+            for &destination in instruction.only_writes.iter().flatten() {
                 self.taint(destination, &[(lane, poison.everywhere())]);
             }
         }
         Ok((flow, active))
     }
 
-    /// Called at each jump back.
-    pub fn is_spinning(&mut self) -> bool {
-        let seen = std::mem::replace(&mut self.warp.changes_seen, self.grid.changes);
-        std::mem::take(&mut self.warp.has_polled) && seen == self.grid.changes
+    /// Tells whether the warp has gone round a loop that looks for news, and found none.
+    fn jump_back(&mut self, target: Pc) -> bool {
+        let is_quiet =
+            std::mem::replace(&mut self.warp.changes_seen, self.grid.changes) == self.grid.changes;
+        let [first, last] = if is_quiet { self.warp.loops } else { [Pc::MAX, 0] };
+        self.warp.loops = [first.min(target), last.max(self.point.pc)];
+        std::mem::take(&mut self.warp.has_polled) && is_quiet
     }
 
     #[inline]
@@ -224,12 +257,13 @@ impl<'a> Executor<'a> {
 
     #[cold]
     pub fn report_undefined(&mut self, poison: Poison, lane: usize, purpose: &str) {
-        let kind = FindingKind::UndefinedValue;
-        if self.grid.suspicions.iter().all(|earlier| earlier.kind != kind) {
+        let fault = (Hazard::Undefined, self.grid.site_id(self.point), poison.origin);
+        if self.grid.is_new(fault) {
             let message = format!("an undefined value {purpose}");
-            let mut finding = self.finding(kind, message, lane, "uses it here");
+            let mut finding =
+                self.finding(FindingKind::UndefinedValue, message, lane, "uses it here");
             finding.sites.extend(self.device.origins.site(poison.origin).cloned());
-            self.grid.suspect(finding);
+            self.grid.raise(fault, finding).expect("a launch goes on for a while after this kind");
         }
     }
 

@@ -6,26 +6,23 @@ use fastrand::Rng;
 use ptxkit_ptx::LaunchShape;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::flow::Checked;
 use super::frames::Frames;
 use super::geometry::Geometry;
+use super::hunt::Hunt;
+use super::log::{Log, Verdict};
 use super::point::Point;
 use crate::decode::Program;
 use crate::memory::SharedLayout;
 use crate::poison::OriginId;
-use crate::race::{Fences, Flights, History, SiteId, Stamps, ThreadId, Topology, Trace, Witnesses};
-use crate::{Chain, Finding, Run, Settings, Site, Thread};
+use crate::race::{
+    Fault, Fences, Flights, Hazard, History, HistoryKey, LAST_SITE, SiteId, Stamps, ThreadId,
+    Topology, Trace, Witnesses,
+};
+use crate::{Chain, Counts, Finding, Run, Settings, Site, Thread};
 
-/// How long a launch goes on after a finding that a later one might explain.
-const STEPS_AFTER_SUSPICION: u64 = 1 << 20;
 /// Beyond this many, an access is remembered without its call stack.
 const NESTED_SITES: usize = 1 << 22;
-
-/// A region of global or shared memory, as the race checker names it.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum HistoryKey {
-    Global { slot: usize },
-    Shared { block: u32, variable: usize },
-}
 
 /// What asynchronous operations have left on one region.
 #[derive(Default)]
@@ -68,8 +65,11 @@ pub struct Grid {
     pub claims: FxHashMap<HistoryKey, Claims>,
     pub fences: Fences,
     pub origins: FxHashMap<(Point, &'static str), OriginId>,
-    /// Findings that did not stop the launch, at most one of each kind.
-    pub suspicions: Vec<Finding>,
+    pub log: Log,
+    pub volatile_is_ordinary: bool,
+    pub hunt: Option<Box<Hunt>>,
+    /// For each instruction; empty unless the launch is profiled.
+    pub counts: Vec<Counts>,
     nested_sites: Vec<Point>,
     nested_site_ids: FxHashMap<Point, SiteId>,
 }
@@ -86,7 +86,7 @@ impl Grid {
             checks: settings.checks,
             collectives_order_memory: settings.collectives_order_memory,
             step_limit: settings.step_limit,
-            random: (settings.seed != 0).then(|| Rng::with_seed(settings.seed)),
+            random: (settings.seed != 0 || settings.hunt).then(|| Rng::with_seed(settings.seed)),
             run: Run::default(),
             changes: 0,
             resident_bytes: 0,
@@ -97,23 +97,41 @@ impl Grid {
             claims: FxHashMap::default(),
             fences: Fences::default(),
             origins: FxHashMap::default(),
-            suspicions: Vec::new(),
+            log: Log::new(settings),
+            volatile_is_ordinary: settings.volatile_is_ordinary,
+            hunt: settings.hunt.then(|| Hunt::new(settings.seed).into()),
+            counts: vec![Counts::default(); if settings.profile { program.code.len() } else { 0 }],
             nested_sites: Vec::new(),
             nested_site_ids: FxHashMap::default(),
         }
     }
 
-    /// Keeps a finding, and lets the launch run a little longer to see if a data race is behind it.
-    pub fn suspect(&mut self, finding: Finding) {
-        self.suspicions.push(finding);
-        self.step_limit = self.step_limit.min(self.run.steps + STEPS_AFTER_SUSPICION);
+    /// Whether a fault is still to be [raised](Self::raise).
+    pub fn is_new(&self, fault: Fault) -> bool {
+        !self.topology.settled.contains(&fault)
+    }
+
+    /// Reports a fault that the launch can survive. It is an error if the launch is to end here.
+    #[cold]
+    pub fn raise(&mut self, fault: Fault, finding: Finding) -> Checked {
+        /// How long a launch goes on after a finding that a later one might explain.
+        const STEPS_AFTER_SUSPICION: u64 = 1 << 20;
+        self.topology.settled.insert(fault);
+        if self.log.add(finding)? == Verdict::LastSuspicion {
+            self.step_limit = self.step_limit.min(self.run.steps + STEPS_AFTER_SUSPICION);
+            // Threads that write different values may be yet to come.
+            self.topology.reports_same_value &= fault.0 != Hazard::SameValue;
+        }
+        Ok(())
     }
 
     /// A point in the kernel itself is its own number.
     #[inline]
     pub fn site_id(&mut self, point: Point) -> SiteId {
-        if point.frame == 0 || self.nested_sites.len() >= NESTED_SITES {
-            return point.pc;
+        let sites = self.program.code.len() + self.nested_sites.len();
+        if point.frame == 0 || self.nested_sites.len() >= NESTED_SITES || sites > LAST_SITE as usize
+        {
+            return point.pc.min(LAST_SITE);
         }
         *self.nested_site_ids.entry(point).or_insert_with(|| {
             self.nested_sites.push(point);

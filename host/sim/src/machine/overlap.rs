@@ -11,7 +11,7 @@ use super::executor::Executor;
 use super::flow::Checked;
 use crate::FindingKind;
 use crate::lanes::{self, Mask};
-use crate::race::Touch;
+use crate::race::{Hazard, Touch};
 
 impl Executor<'_> {
     /// `griddepcontrol.wait`
@@ -94,13 +94,17 @@ impl Executor<'_> {
             self.warp.has_waited |= 1 << lane;
             return Ok(());
         }
-        let place = self.device.memory.describe(touch.address + offset as u64);
+        let (address, mut site) = (touch.address + offset as u64, touch.site.clone());
+        let fault = (Hazard::Early, self.grid.site_id(self.point), site.ptx_line);
+        if !self.grid.is_new(fault) {
+            return Ok(());
+        }
+        let place = self.device.memory.describe(address);
         let message = format!(
             "a dependent kernel {} {place} before it has waited for the kernel that {} it",
             usage.verb(),
             theirs.verb()
         );
-        let mut site = touch.site.clone();
         site.label = format!("the earlier kernel first {} this allocation here", theirs.verb());
         let finding = self.finding(
             FindingKind::MissingWait,
@@ -108,6 +112,9 @@ impl Executor<'_> {
             lane,
             &format!("{} here", usage.verb()),
         );
-        Err(finding.at(site).help("call `wait_for_previous_kernel` before this access").into())
+        self.grid.raise(
+            fault,
+            finding.at(site).help("call `wait_for_previous_kernel` before this access"),
+        )
     }
 }

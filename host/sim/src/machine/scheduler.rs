@@ -8,6 +8,7 @@ use std::sync::Arc;
 use ptxkit_ptx::{LaunchShape, volume};
 
 use super::cluster::Cluster;
+use super::counting;
 use super::device::Device;
 use super::executor::Executor;
 use super::flow::{Checked, Pause};
@@ -47,23 +48,25 @@ pub fn run(
         queue: Vec::new(),
         watchdog: Watchdog::default(),
     };
-    let last = scheduler.run().err().map(|finding| *finding);
+    let mut last = scheduler.run().err().map(|finding| *finding);
     scheduler.device.steps += scheduler.grid.run.steps;
-    let Grid { suspicions, overlap, run, .. } = scheduler.grid;
-    let findings = explain(suspicions, last);
-    if !findings.is_empty() {
-        return Err(Error::Findings(findings));
-    }
+    scheduler.device.profile.extend(counting::by_line(program, &scheduler.grid));
+    let Grid { mut log, overlap, run, .. } = scheduler.grid;
     let Overlap { own, previous, waits, early_releases } = overlap;
-    if !previous.traces.is_empty() && waits.is_empty() {
-        return Err(Error::Findings(vec![never_waited(program)]));
+    if last.is_none() && log.is_empty() && !previous.traces.is_empty() && waits.is_empty() {
+        last = log.add(never_waited(program)).err().map(|finding| *finding);
     }
-    // One block that waits first keeps the next launch from meeting the earlier ones.
-    if waits.keys().all(|block| early_releases.contains(block)) {
-        *chain = previous;
+    if last.is_none() {
+        // One block that waits first keeps the next launch from meeting the earlier ones.
+        if waits.keys().all(|block| early_releases.contains(block)) {
+            *chain = previous;
+        }
+        chain.push(own);
     }
-    chain.push(own);
-    Ok(run)
+    match log.finish(last) {
+        findings if findings.is_empty() => Ok(run),
+        findings => Err(Error::Findings(findings)),
+    }
 }
 
 fn never_waited(program: &Program) -> Finding {
@@ -117,22 +120,6 @@ fn fit_residents(grid: &mut Grid) -> Result<(), String> {
     Ok(())
 }
 
-/// Puts the likeliest cause first, and drops what only followed from an undefined value.
-fn explain(mut findings: Vec<Finding>, last: Option<Finding>) -> Vec<Finding> {
-    let Some(last) = last else { return findings };
-    let undefined = findings.iter().find(|finding| finding.kind == FindingKind::UndefinedValue);
-    let second_line = |finding: &Finding| finding.sites.get(1).map(|site| site.ptx_line);
-    // A read that lost a race with the first write finds nothing there.
-    let is_sound = undefined.is_none_or(|undefined| second_line(undefined) == second_line(&last));
-    match last.kind {
-        FindingKind::DataRace if is_sound => findings.insert(0, last),
-        FindingKind::StepLimit if !findings.is_empty() => {}
-        _ if undefined.is_none() => findings.push(last),
-        _ => {}
-    }
-    findings
-}
-
 struct Scheduler<'a> {
     program: &'a Program,
     device: &'a mut Device,
@@ -147,7 +134,8 @@ struct Scheduler<'a> {
 
 impl Scheduler<'_> {
     fn run(&mut self) -> Checked {
-        let eager = EAGER_BLOCKS.div_ceil(self.grid.shape.cluster_blocks);
+        let more = self.grid.hunt.as_mut().map_or(0, |hunt| hunt.random.u32(..3));
+        let eager = (EAGER_BLOCKS << more).div_ceil(self.grid.shape.cluster_blocks);
         let mut turns = Vec::new();
         for round in 1_u64.. {
             while self.resident < eager && self.start_cluster() {}
@@ -158,6 +146,9 @@ impl Scheduler<'_> {
             std::mem::swap(&mut turns, &mut self.queue);
             if let Some(random) = &mut self.grid.random {
                 random.shuffle(&mut turns);
+            }
+            if let Some(hunt) = &mut self.grid.hunt {
+                hunt.takes_chances = !self.watchdog.is_uneasy();
             }
             for (place, warp) in turns.drain(..) {
                 self.give_turn(place, warp)?;
@@ -204,9 +195,13 @@ impl Scheduler<'_> {
             _ => TURN_STEPS,
         };
         let cluster = self.clusters[place].as_mut().expect("only resident warps are queued");
+        if self.grid.hunt.as_mut().is_some_and(|hunt| hunt.holds_back(cluster.warps[index].id)) {
+            self.queue.push((place, index));
+            return Ok(());
+        }
         let pause = Executor::new(self.program, self.device, &mut self.grid, cluster, index)
             .run_turn(steps)?;
-        self.watchdog.end_turn(&cluster.warps[index], pause);
+        self.watchdog.end_turn(&cluster.warps[index], pause, self.program);
         match pause {
             Pause::Blocked if cluster.warps[index].live == 0 => {
                 cluster.finish_warp(index, &mut self.grid)?

@@ -25,7 +25,7 @@ impl Executor<'_> {
     }
 
     fn barrier_memory(
-        &self,
+        &mut self,
         space: AddressSpace,
         address: u64,
         lane: usize,
@@ -51,7 +51,7 @@ impl Executor<'_> {
 
     /// The barrier at an address, which `lanes` must know to be live.
     pub fn find_barrier(
-        &self,
+        &mut self,
         space: AddressSpace,
         address: u64,
         lanes: Mask,

@@ -29,7 +29,7 @@ impl Span {
 impl Executor<'_> {
     /// Checks an access of `bytes` at a multiple of `align`.
     pub fn span(
-        &self,
+        &mut self,
         space: AddressSpace,
         address: u64,
         (bytes, align): (u32, u32),
@@ -38,6 +38,10 @@ impl Executor<'_> {
     ) -> Checked<Span> {
         let request = Request { space, address, lane, footprint: Footprint { bytes, effect } };
         let place = self.check(request, align)?;
-        Ok(Span { home: place.home, start: place.offset as usize, len: bytes as usize })
+        let span = Span { home: place.home, start: place.offset as usize, len: bytes as usize };
+        if let Home::Global { slot } = span.home {
+            self.device.memory.fetch(slot, span.range());
+        }
+        Ok(span)
     }
 }

@@ -9,6 +9,7 @@ use super::flow::Pause;
 use super::grid::Grid;
 use super::point::{Point, Strand};
 use super::warp::Warp;
+use crate::decode::Program;
 use crate::lanes;
 use crate::race::ThreadId;
 use crate::{Finding, FindingKind};
@@ -47,9 +48,9 @@ impl Watchdog {
         quiet >= FIRST_WATCH && quiet - (1 << quiet.ilog2()) < WATCHED_ROUNDS
     }
 
-    pub fn end_turn(&mut self, warp: &Warp, pause: Pause) {
+    pub fn end_turn(&mut self, warp: &Warp, pause: Pause, program: &Program) {
         self.has_spun |= pause == Pause::Spinning;
-        if self.is_watching() && self.states.insert(warp.fingerprint()) {
+        if self.is_watching() && self.states.insert(warp.fingerprint(program)) {
             self.last_new_state = self.quiet_rounds;
         }
     }
@@ -63,6 +64,11 @@ impl Watchdog {
             self.states.clear();
             self.last_new_state = self.quiet_rounds;
         }
+    }
+
+    /// Whether nothing has changed for a while.
+    pub fn is_uneasy(&self) -> bool {
+        self.quiet_rounds > FIRST_WATCH / 4
     }
 
     pub fn restart(&mut self) {

@@ -3,10 +3,9 @@
 use super::access::{Batch, Footprint, Home};
 use super::executor::Executor;
 use super::flow::Checked;
-use super::grid::HistoryKey;
 use super::mbarrier::Visit;
 use crate::lanes::{self, Mask};
-use crate::race::{Access, Conflict, Effect, Epoch, Hazard, Kind, Observer, Ordering};
+use crate::race::{Access, Conflict, Effect, Epoch, HistoryKey, Kind, Observer, Ordering};
 
 /// What the memory model needs to know about an instruction.
 #[derive(Clone, Copy)]
@@ -18,11 +17,19 @@ pub struct Semantics {
     pub size: u8,
     pub elements: u8,
     pub is_non_coherent: bool,
+    pub is_volatile: bool,
 }
 
 impl Semantics {
     pub fn weak(effect: Effect, size: u8) -> Self {
-        Self { effect, ordering: None, size, elements: 1, is_non_coherent: false }
+        Self {
+            effect,
+            ordering: None,
+            size,
+            elements: 1,
+            is_non_coherent: false,
+            is_volatile: false,
+        }
     }
 
     pub fn footprint(&self) -> Footprint {
@@ -66,6 +73,15 @@ impl Executor<'_> {
                 HistoryKey::Shared { block: self.block_of_rank(rank), variable }
             }
         };
+        if let Some(hunt) = self
+            .grid
+            .hunt
+            .as_mut()
+            .filter(|_| semantics.ordering.is_none() && semantics.effect.writes())
+        {
+            let bytes = semantics.footprint().bytes as usize;
+            batch.each().for_each(|(_, start)| hunt.overwrite(key, start..start + bytes));
+        }
         if self.grid.has_proxies || !self.grid.claims.is_empty() {
             self.respect_claims(
                 key,
@@ -84,17 +100,16 @@ impl Executor<'_> {
         semantics: &Semantics,
         changed: Mask,
     ) -> Checked {
+        let mut lanes = batch.lanes;
         while let Err((conflict, lane, offset)) = match semantics.ordering {
-            None => self.record_weak(key, batch, semantics, changed),
-            Some(ordering) => self.record_strong(key, batch, semantics, ordering),
+            None => self.record_weak(key, batch, lanes, semantics, changed),
+            Some(ordering) => self.record_strong(key, batch, lanes, semantics, ordering),
         } {
-            let finding = self.race(conflict, semantics.kind(), lane, batch.home, offset);
-            if conflict.hazard != Hazard::SameValue {
-                return Err(finding.into());
+            self.raise_race(conflict, semantics.kind(), lane, batch.home, offset)?;
+            // The lanes before it are done, unless the conflict was in a vector's first elements.
+            if semantics.elements == 1 || semantics.ordering.is_some() {
+                lanes &= Mask::MAX << lane;
             }
-            // Threads that write different values may be yet to come.
-            self.grid.suspect(finding);
-            self.grid.topology.reports_same_value = false;
         }
         Ok(())
     }
@@ -103,11 +118,11 @@ impl Executor<'_> {
         &mut self,
         key: HistoryKey,
         batch: &Batch,
+        lanes: Mask,
         semantics: &Semantics,
         changed: Mask,
     ) -> Result<(), Collision> {
         let site = self.grid.site_id(self.point);
-        let lanes = batch.lanes;
         let history = self.grid.histories.entry(key).or_default();
         let block = &self.blocks[self.warp.rank].order;
         let topology = &self.grid.topology;
@@ -145,6 +160,7 @@ impl Executor<'_> {
         &mut self,
         key: HistoryKey,
         batch: &Batch,
+        lanes: Mask,
         semantics: &Semantics,
         ordering: Ordering,
     ) -> Result<(), Collision> {
@@ -158,7 +174,7 @@ impl Executor<'_> {
         let now = self.timeline.now;
         let warp = self.warp.id;
         let order = &mut self.warp.order;
-        for (lane, start) in batch.each() {
+        for (lane, start) in batch.among(lanes) {
             let thread = warp.thread(lane);
             for offset in (0..elements).map(|element| start + usize::from(element * size)) {
                 match history.released(offset, size) {

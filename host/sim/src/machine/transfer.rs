@@ -10,14 +10,14 @@ use super::access::{Batch, Home};
 use super::block::{Block, Underway};
 use super::executor::Executor;
 use super::flow::Checked;
-use super::grid::{Claims, HistoryKey};
+use super::grid::Claims;
 use super::span::Span;
+use crate::FindingKind;
 use crate::lanes::{self, Mask};
 use crate::race::{
-    Access, Clock, Completion, Conflict, Effect, Fenced, Flight, Hazard, Kind, Observer, Proxy,
-    Stamp, ThreadId, Time, Topology, Witnesses,
+    Access, Clock, Completion, Conflict, Effect, Fenced, Flight, Hazard, HistoryKey, Kind,
+    Observer, Proxy, Stamp, ThreadId, Time, Topology, Witnesses,
 };
-use crate::{Finding, FindingKind};
 
 /// How many asynchronous reads or reductions of one piece of memory are remembered.
 const SHARED_READERS: usize = 32;
@@ -62,7 +62,7 @@ impl Executor<'_> {
         observer(thread, self.timeline.now, view, &self.blocks[self.warp.rank], &self.grid.topology)
     }
 
-    fn key_of(&self, home: Home) -> Option<HistoryKey> {
+    pub(super) fn key_of(&self, home: Home) -> Option<HistoryKey> {
         match home {
             _ if !self.grid.checks => None,
             Home::ReadOnly { .. } | Home::Local => None,
@@ -75,8 +75,24 @@ impl Executor<'_> {
 
     /// Starts one side of a transfer.
     pub fn claim(&mut self, transfer: &Transfer, span: Span, kind: Kind) -> Checked {
+        self.claim_span(transfer, span, kind, false)
+    }
+
+    /// The same for the side that is to get these bytes.
+    pub fn claim_to_write(&mut self, transfer: &Transfer, span: Span, bytes: &[u8]) -> Checked {
+        let is_unchanged = self.region(span.home).bytes(span.range()) == bytes;
+        self.claim_span(transfer, span, Kind::weak(Effect::Write), is_unchanged)
+    }
+
+    fn claim_span(
+        &mut self,
+        transfer: &Transfer,
+        span: Span,
+        kind: Kind,
+        is_unchanged: bool,
+    ) -> Checked {
         self.grid.changes += 1;
-        self.claim_ranges(transfer, span.home, [span.range()].into_iter(), kind)?;
+        self.claim_ranges(transfer, span.home, [span.range()].into_iter(), kind, is_unchanged)?;
         if let (Home::Shared { rank, .. }, Engine::Bulk | Engine::Remote) =
             (span.home, transfer.engine)
             && self.grid.checks
@@ -100,7 +116,7 @@ impl Executor<'_> {
         let completion = Completion::Event(read.0.clone());
         let transfer = Transfer { lane, engine: Engine::Matrix, completion };
         let ranges = batch.each().map(|(_, start)| start..start + bytes);
-        self.claim_ranges(&transfer, batch.home, ranges, Kind::weak(Effect::Read))
+        self.claim_ranges(&transfer, batch.home, ranges, Kind::weak(Effect::Read), false)
     }
 
     /// Tells `lanes` that the read is over.
@@ -114,43 +130,55 @@ impl Executor<'_> {
         home: Home,
         ranges: impl Iterator<Item = Range<usize>> + Clone,
         kind: Kind,
+        is_unchanged: bool,
     ) -> Checked {
         let Some(key) = self.key_of(home) else { return Ok(()) };
         let lane = transfer.lane;
         if let Home::Global { slot } = home {
             self.touch(slot, kind.usage(), 1 << lane, ranges.clone().map(|range| (lane, range)))?;
         }
+        if let Some(hunt) = self.grid.hunt.as_mut().filter(|_| kind.effect.writes()) {
+            ranges.clone().for_each(|range| hunt.overwrite(key, range));
+        }
         let is_shared = matches!(home, Home::Shared { .. });
         let site = self.grid.site_id(self.point);
         let thread = self.warp.id.thread(lane);
-        let block = &self.blocks[self.warp.rank];
         let now = self.timeline.now;
         let mut view = self.warp.order.view(lane).clone();
         if kind.effect.writes() && is_shared {
-            view.join(&block.released_from_afar);
+            view.join(&self.blocks[self.warp.rank].released_from_afar);
         }
-        let observer = observer(thread, now, &view, block, &self.grid.topology);
         let access = Access { kind, site, is_unchanged: false, is_non_coherent: false };
         let proxy = if is_shared { Proxy::AsyncShared } else { Proxy::AsyncGlobal };
         // This comes first, since a write clears what it inspects; but a race is the better finding.
-        let unfenced = match transfer.engine {
-            Engine::Bulk | Engine::Matrix => {
-                self.find_unfenced(key, ranges.clone(), kind, proxy, &observer)
-            }
+        let mut unfenced = match transfer.engine {
+            Engine::Bulk | Engine::Matrix => self.find_unfenced(
+                key,
+                ranges.clone(),
+                kind,
+                proxy,
+                &Observer { view: &view, ..self.observer(lane) },
+            ),
             Engine::Small | Engine::Remote => None,
         };
-        if let Some(history) = self.grid.histories.get_mut(&key)
+        while let Some(history) = self.grid.histories.get_mut(&key)
+            && let observer =
+                observer(thread, now, &view, &self.blocks[self.warp.rank], &self.grid.topology)
             && let Err((conflict, offset)) =
                 ranges.clone().try_for_each(|range| history.inspect(range, &access, &observer))
         {
-            return Err(self.race(conflict, kind, lane, home, offset).into());
+            unfenced = None;
+            self.raise_race(conflict, kind, lane, home, offset)?;
+        }
+        while let Some(Claims { flights, .. }) = self.grid.claims.get(&key)
+            && let observer = (Observer { view: &view, ..self.observer(lane) })
+            && let Some(found) = ranges
+                .clone()
+                .find_map(|it| flights.find(it, &Access { is_unchanged, ..access }, &observer))
+        {
+            self.raise_too_early(found, &access, lane, home)?;
         }
         let Claims { flights, stamps } = self.grid.claims.entry(key).or_default();
-        if let Some((flight, offset)) =
-            ranges.clone().find_map(|it| flights.find(it, kind, &observer))
-        {
-            return Err(self.too_early(&flight, kind, lane, home, offset).into());
-        }
         let completion = transfer.completion.clone();
         let most = if is_shared { SHARED_READERS } else { GLOBAL_READERS };
         flights.add(
@@ -165,8 +193,7 @@ impl Executor<'_> {
             (_, Effect::Write) => ranges.for_each(|range| stamps.clear(range)),
             _ => {}
         }
-        unfenced
-            .map_or(Ok(()), |earlier| Err(self.unfenced(earlier, kind, proxy, home, lane).into()))
+        unfenced.map_or(Ok(()), |earlier| self.raise_unfenced(earlier, kind, proxy, home, lane))
     }
 
     /// Checks the read of a tensor map, which goes through a proxy of its own.
@@ -178,7 +205,7 @@ impl Executor<'_> {
             let ranges = [span.range()].into_iter();
             if let Some(write) = self.find_unfenced(key, ranges, read, proxy, &self.observer(lane))
             {
-                return Err(self.unfenced(write, read, proxy, span.home, lane).into());
+                return self.raise_unfenced(write, read, proxy, span.home, lane);
             }
         }
         Ok(())
@@ -206,14 +233,18 @@ impl Executor<'_> {
     }
 
     #[cold]
-    fn unfenced(
-        &self,
+    fn raise_unfenced(
+        &mut self,
         (earlier, offset): (Conflict, usize),
         kind: Kind,
         proxy: Proxy,
         home: Home,
         lane: usize,
-    ) -> Finding {
+    ) -> Checked {
+        let fault = (Hazard::Unfenced, self.grid.site_id(self.point), earlier.site);
+        if !self.grid.is_new(fault) {
+            return Ok(());
+        }
         let help = match proxy {
             Proxy::AsyncShared => {
                 "put `fence.proxy.async.shared::cta` after the ordinary reads and writes, and before \
@@ -233,9 +264,10 @@ impl Executor<'_> {
             format!("no proxy fence after the {theirs} at {}", self.describe(home, offset));
         let point = self.grid.point_of(earlier.site);
         let action = format!("{ours}s it through another proxy here");
-        self.finding(FindingKind::ProxyFence, message, lane, &action)
-            .at(self.grid.site(point, earlier.thread, &format!("{theirs}s here")))
-            .help(help)
+        let finding = self
+            .finding(FindingKind::ProxyFence, message, lane, &action)
+            .at(self.grid.site(point, earlier.thread, &format!("{theirs}s here")));
+        self.grid.raise(fault, finding.help(help))
     }
 
     /// Hands what `lanes` have done or seen on to a proxy.
@@ -257,17 +289,16 @@ impl Executor<'_> {
         kind: Kind,
         bytes: usize,
     ) -> Checked {
-        if let Some(claims) = self.grid.claims.get(&key) {
-            for (lane, start) in batch.each() {
-                if let Some((flight, offset)) =
-                    claims.flights.find(start..start + bytes, kind, &self.observer(lane))
-                {
-                    return Err(self.too_early(&flight, kind, lane, batch.home, offset).into());
-                }
-            }
+        let site = self.grid.site_id(self.point);
+        let access = Access { kind, site, is_unchanged: false, is_non_coherent: false };
+        while let Some(Claims { flights, .. }) = self.grid.claims.get(&key)
+            && let Some((found, lane)) = batch.each().find_map(|(lane, start)| {
+                Some((flights.find(start..start + bytes, &access, &self.observer(lane))?, lane))
+            })
+        {
+            self.raise_too_early(found, &access, lane, batch.home)?;
         }
         if self.grid.has_proxies && kind.effect.writes() {
-            let site = self.grid.site_id(self.point);
             let time = self.timeline.now;
             let stamps = &mut self.grid.claims.entry(key).or_default().stamps;
             for (lane, start) in batch.each() {
@@ -281,14 +312,17 @@ impl Executor<'_> {
     }
 
     #[cold]
-    fn too_early(
-        &self,
-        flight: &Flight,
-        kind: Kind,
+    fn raise_too_early(
+        &mut self,
+        (hazard, flight, offset): (Hazard, Flight, usize),
+        &Access { kind, site, .. }: &Access,
         lane: usize,
         home: Home,
-        offset: usize,
-    ) -> Finding {
+    ) -> Checked {
+        if hazard == Hazard::SameValue {
+            let earlier = Conflict { hazard, thread: flight.thread, site: flight.site, kind };
+            return self.raise_race(earlier, kind, lane, home, offset);
+        }
         let ours = kind.effect.noun();
         let theirs = flight.effect.noun();
         let place = self.describe(home, offset);
@@ -308,8 +342,9 @@ impl Executor<'_> {
             }
         };
         let start = format!("starts the {theirs} here");
-        self.finding(FindingKind::InFlight, message, lane, &format!("{ours}s here"))
-            .at(self.grid.site(self.grid.point_of(flight.site), flight.thread, &start))
-            .help(help)
+        let finding = self
+            .finding(FindingKind::InFlight, message, lane, &format!("{ours}s here"))
+            .at(self.grid.site(self.grid.point_of(flight.site), flight.thread, &start));
+        self.grid.raise((hazard, site, flight.site), finding.help(help))
     }
 }

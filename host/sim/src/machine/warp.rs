@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::barrier::Arrival;
@@ -12,10 +13,10 @@ use super::frames::Frame;
 use super::point::{Point, Strand};
 use super::registers::Registers;
 use super::waiting::{Queues, Waiter, Waits};
-use crate::decode::Pc;
+use crate::decode::{Pc, Program};
 use crate::lanes::{Lanes, Mask};
 use crate::memory::{LOCAL_PIECE, Region};
-use crate::race::{Queue, WarpId, WarpOrder};
+use crate::race::{HistoryKey, Queue, Released, WarpId, WarpOrder};
 
 pub struct Warp {
     pub id: WarpId,
@@ -44,6 +45,17 @@ pub struct Warp {
     pub changes_seen: u64,
     /// The lanes that know the previous launch to be over.
     pub has_waited: Mask,
+    /// By the element's region and offset, and the lane. Only a hunt keeps these.
+    pub patterns: FxHashMap<(HistoryKey, usize, usize), Pattern>,
+    /// The first and the last instruction of the loops that it has gone round since anything changed.
+    pub loops: [Pc; 2],
+}
+
+/// What one thread's strong accesses to one element have found there, and have released there.
+#[derive(Default)]
+pub struct Pattern {
+    pub read: Released,
+    pub written: Released,
 }
 
 impl Warp {
@@ -66,6 +78,8 @@ impl Warp {
             has_polled: false,
             changes_seen: 0,
             has_waited: 0,
+            patterns: FxHashMap::default(),
+            loops: [0; 2],
         };
         warp.make_room(frame);
         warp
@@ -131,12 +145,18 @@ impl Warp {
     }
 
     /// A digest of all that decides what the warp does next, apart from memory.
-    pub fn fingerprint(&self) -> u64 {
+    pub fn fingerprint(&self, program: &Program) -> u64 {
         let mut hasher = std::hash::DefaultHasher::new();
         (self.id, &self.ready, self.yielded).hash(&mut hasher);
         self.waiters.iter().for_each(|waiter| waiter.strand.hash(&mut hasher));
         self.arrival.iter().for_each(|arrival| arrival.strands.hash(&mut hasher));
-        self.registers.hash_values(&mut hasher);
+        let is_in_kernel = self.ready.iter().all(|strand| strand.point.frame == 0);
+        match program.steering_registers(self.loops).filter(|_| is_in_kernel) {
+            Some(slots) => {
+                slots.iter().for_each(|&slot| self.registers.get(slot as usize).hash(&mut hasher))
+            }
+            None => self.registers.hash_values(&mut hasher),
+        }
         hasher.finish()
     }
 }

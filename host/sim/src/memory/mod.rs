@@ -8,10 +8,12 @@
 //! | above those | global memory, constants and kernel parameters, 64 GiB apart |
 
 mod global;
+mod mapping;
 mod region;
 mod shared;
 
 pub use global::{GlobalMemory, Owner};
+pub use mapping::HostMemory;
 pub use region::{Region, Spread};
 pub use shared::{SharedAddress, SharedLayout};
 

@@ -7,7 +7,7 @@ use bytemuck::allocation::try_zeroed_vec;
 use crate::lanes::{self, Lanes, Mask, low_bits};
 use crate::poison::{OriginId, Poison, UNWRITTEN};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Region {
     bytes: Vec<u8>,
     /// The undefined bits, exclusive-or `blank`. Zero is then the starting state either way, and

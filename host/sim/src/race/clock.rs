@@ -29,6 +29,8 @@ pub struct Clock {
     tree: Option<Rc<Node>>,
     /// The last epoch added. It stays out of the tree, since the next one often replaces it.
     recent: Epoch,
+    /// What comes before only by the order of `fence.sc`. A clock in here has no such part itself.
+    sequenced: Option<Rc<Clock>>,
 }
 
 const FAN_OUT: u32 = 8;
@@ -109,6 +111,32 @@ impl Clock {
             self.tree = join(&self.tree, &other.tree);
         }
         self.add(other.recent);
+        if let Some(sequenced) = &other.sequenced {
+            self.sequence_after(sequenced);
+        }
+    }
+
+    /// Notes that `fence.sc` has put the accesses of a [flat](Self::flattened) clock before.
+    #[cold]
+    pub fn sequence_after(&mut self, earlier: &Rc<Self>) {
+        match &mut self.sequenced {
+            Some(own) if Rc::ptr_eq(own, earlier) => {}
+            Some(own) => Rc::make_mut(own).join(earlier),
+            None => self.sequenced = Some(Rc::clone(earlier)),
+        }
+    }
+
+    /// The lanes of `epoch` that `fence.sc` has put before.
+    pub fn follows(&self, epoch: Epoch) -> Mask {
+        self.sequenced.as_ref().map_or(0, |clock| clock.knows(epoch))
+    }
+
+    /// All that comes before, for whatever reason.
+    pub fn flattened(mut self) -> Self {
+        if let Some(sequenced) = self.sequenced.take() {
+            self.join(&sequenced);
+        }
+        self
     }
 
     fn tree_knows(&self, epoch: Epoch) -> Mask {

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::history::Bytes;
 use super::order::Released;
+use super::record::Bytes;
 use super::{
     Access, Conflict, Effect, Epoch, Hazard, Kind, Observer, Scope, SiteId, Topology, WarpId,
 };
@@ -16,11 +16,18 @@ const FIRST_COMPACTION: u32 = 64;
 struct Entry {
     epoch: Epoch,
     site: SiteId,
-    /// How many strong writes the word had had, this access included.
+    /// The number of the strong write that this access made or saw.
     version: u32,
     /// The version that the last store made. A read observes the writes from there to `version`,
     /// since updates continue observation order and a store does not.
     stored: u32,
+}
+
+impl Entry {
+    /// Reads are kept in this order, which only a stale one does not come in.
+    fn order(&self) -> (u32, u32) {
+        (self.stored, self.version)
+    }
 }
 
 /// Accesses of one kind to the same bytes, oldest first. A new access can often pass them all at
@@ -39,8 +46,10 @@ struct Group {
 #[derive(Default)]
 pub struct Crowd {
     groups: SmallVec<[Group; 1]>,
-    version: u32,
-    stored: u32,
+    strong_writes: u32,
+    /// Those of the value that the word holds.
+    pub version: u32,
+    pub stored: u32,
     releases: Vec<(Bytes, Released)>,
 }
 
@@ -63,6 +72,10 @@ impl Crowd {
         &mut self.releases[index].1
     }
 
+    pub fn forget_released(&mut self, bytes: Bytes) {
+        self.releases.retain(|(other, _)| *other != bytes);
+    }
+
     /// Checks an access, and forgets what it makes needless.
     pub fn admit(
         &mut self,
@@ -75,6 +88,10 @@ impl Crowd {
         let repeats =
             |group: &Group| access.is_unchanged && is_weak_write(kind) && is_weak_write(group.kind);
         let is_excused = |group: &Group| repeats(group) && !observer.topology.reports_same_value;
+        let is_settled = |hazard: Hazard, entry: &Entry| {
+            observer.topology.settled.contains(&(hazard, access.site, entry.site))
+        };
+        let mut has_passed_race = false;
         for index in 0..self.groups.len() {
             let group = &self.groups[index];
             let conflicts = group.kind.effect.writes() || kind.effect.writes();
@@ -82,18 +99,25 @@ impl Crowd {
                 continue;
             }
             let hazard = if repeats(group) { Hazard::SameValue } else { Hazard::Race };
-            if let Some(entry) = self.find_race(index, kind, observer) {
+            let is_news = |entry: &Entry| {
+                has_passed_race = true;
+                !is_settled(hazard, entry)
+            };
+            if let Some(entry) = self.find_race(index, kind, observer, is_news) {
                 return Err(self.groups[index].conflict(hazard, entry));
             }
             let group = &self.groups[index];
-            if access.is_non_coherent {
+            if access.is_non_coherent
+                && !has_passed_race
+                && !is_settled(Hazard::Stale, &group.entries[0])
+            {
                 return Err(group.conflict(Hazard::Stale, group.entries[0]));
             }
         }
         if is_weak_write(kind) {
             // Whatever races with the accesses that came before this write races with it too.
             self.groups.retain(|group| {
-                if !is_excused(group) {
+                if !is_excused(group) && !has_passed_race {
                     group.bytes &= !bytes;
                 }
                 group.bytes != 0
@@ -114,7 +138,8 @@ impl Crowd {
         // Size matters only between strong accesses.
         let kind = Kind { size: kind.scope.map_or(0, |_| kind.size), ..kind };
         if kind.scope.is_some() && kind.effect.writes() {
-            self.version = self.version.saturating_add(1);
+            self.strong_writes = self.strong_writes.saturating_add(1);
+            self.version = self.strong_writes;
             if kind.effect == Effect::Write {
                 self.stored = self.version;
             }
@@ -134,7 +159,13 @@ impl Crowd {
     }
 
     /// An entry of a group that races with a new access, cut down to the lanes that do.
-    fn find_race(&mut self, index: usize, kind: Kind, observer: &Observer) -> Option<Entry> {
+    fn find_race(
+        &mut self,
+        index: usize,
+        kind: Kind,
+        observer: &Observer,
+        mut is_news: impl FnMut(&Entry) -> bool,
+    ) -> Option<Entry> {
         let group = &self.groups[index];
         let block = observer.thread.warp().block();
         let distance = |entry: &Entry| observer.topology.distance(entry.epoch.warp.block(), block);
@@ -152,7 +183,7 @@ impl Crowd {
             return None;
         }
         self.unordered(group, |epoch| observer.knows(epoch))
-            .find(|entry| Some(distance(entry)) > atomic_within)
+            .find(|entry| Some(distance(entry)) > atomic_within && is_news(entry))
     }
 
     /// The entries of a group that have not happened before, newest first.
@@ -229,7 +260,13 @@ impl Group {
             return self.entries.shrink_to_fit();
         }
         self.spread = self.spread.max(topology.distance(oldest.warp.block(), new.warp.block()));
-        self.entries.push(entry);
+        let is_stale = self.kind.effect.observes() && self.entries[newest].order() > entry.order();
+        match is_stale {
+            true => self
+                .entries
+                .insert(self.entries.partition_point(|it| it.order() <= entry.order()), entry),
+            false => self.entries.push(entry),
+        }
         if self.entries.len() >= self.compact_at as usize {
             self.compact(entry.version, topology);
             self.compact_at = FIRST_COMPACTION.max((self.entries.len() as u32).saturating_mul(2));

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 
 use super::paged::Paged;
-use super::{Completion, Effect, Kind, Observer, SiteId, ThreadId};
+use super::{Access, Completion, Effect, Hazard, Kind, Observer, SiteId, ThreadId};
 
 /// Nearly every asynchronous access takes whole pieces of this many bytes.
 const PIECE: usize = 16;
@@ -47,9 +47,10 @@ impl Flights {
     pub fn find(
         &self,
         range: Range<usize>,
-        kind: Kind,
+        access: &Access,
         observer: &Observer,
-    ) -> Option<(Flight, usize)> {
+    ) -> Option<(Hazard, Flight, usize)> {
+        let topology = observer.topology;
         let mut passed = None;
         for (piece, bytes) in pieces(range) {
             let Some(Some(flights)) = self.0.get(piece) else { continue };
@@ -57,12 +58,23 @@ impl Flights {
                 continue;
             }
             for (taken, flight) in flights.iter() {
-                if taken & bytes != 0
-                    && flight.conflicts(kind)
-                    && !flight.completion.is_known(flight.effect, observer)
+                if taken & bytes == 0
+                    || !flight.conflicts(access.kind)
+                    || flight.completion.is_known(flight.effect, observer)
+                {
+                    continue;
+                }
+                // Every lane of a warp has started the same copy.
+                let is_twin = access.is_unchanged
+                    && (flight.site, flight.effect) == (access.site, Effect::Write)
+                    && flight.thread.warp() == observer.thread.warp()
+                    && flight.thread != observer.thread;
+                let hazard = if is_twin { Hazard::SameValue } else { Hazard::InFlight };
+                if (topology.reports_same_value || !is_twin)
+                    && !topology.settled.contains(&(hazard, access.site, flight.site))
                 {
                     let offset = piece * PIECE + (taken & bytes).trailing_zeros() as usize;
-                    return Some((flight.clone(), offset));
+                    return Some((hazard, flight.clone(), offset));
                 }
             }
         }

@@ -4,117 +4,50 @@ use std::ops::Range;
 
 use super::crowd::Crowd;
 use super::order::Released;
-use super::{Access, Conflict, Effect, Epoch, Hazard, Kind, Observer, SiteId, ThreadId, Time};
+use super::record::{self, Bytes, Cell, Overflow, Record, Records};
+use super::{Access, Conflict, Effect, Epoch, Observer};
 use crate::lanes::Mask;
 
 const PAGE_WORDS: usize = 256;
 
-/// One bit for each byte of a word.
-pub type Bytes = u8;
-
-/// A weak access to some bytes of a word; to none, if it is absent.
-#[derive(Clone, Copy, Default)]
-struct Record {
-    thread: ThreadId,
-    time: Time,
-    /// The site, above one bit for a write and four for the bytes.
-    tag: u32,
+/// A region of global or shared memory.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum HistoryKey {
+    Global { slot: usize },
+    Shared { block: u32, variable: usize },
 }
 
-impl Record {
-    const BYTES: u32 = 0xf;
-    const WRITES: u32 = 0x10;
-    const SITE_SHIFT: u32 = 5;
-
-    fn bytes(self) -> Bytes {
-        (self.tag & Self::BYTES) as Bytes
-    }
-
-    fn writes(self) -> bool {
-        self.tag & Self::WRITES != 0
-    }
-
-    fn site(self) -> SiteId {
-        self.tag >> Self::SITE_SHIFT
-    }
-
-    fn kind(self) -> Kind {
-        Kind::weak(if self.writes() { Effect::Write } else { Effect::Read })
-    }
-
-    fn epoch(self) -> Epoch {
-        Epoch { warp: self.thread.warp(), lanes: 1 << self.thread.lane(), time: self.time }
-    }
-
-    /// What is still worth keeping after a new access; `None` if the two conflict.
-    #[inline(always)]
-    fn after(self, new: Self, access: &Access, observer: &Observer) -> Option<Self> {
-        let without = |bytes: u32| Some(Self { tag: self.tag & !bytes, ..self });
-        if self.bytes() == 0 || observer.is_past(self.thread.warp(), self.time) {
-            return without(Self::BYTES);
-        }
-        if self.bytes() & new.bytes() == 0 {
-            return Some(self);
-        }
-        let is_known = self.thread == new.thread || observer.knows(self.epoch()) != 0;
-        if self.writes() && !new.writes() {
-            if is_known && !access.is_non_coherent { Some(self) } else { None }
-        } else if is_known {
-            without(new.bytes().into())
-        } else if new.writes() {
-            None
-        } else {
-            Some(self)
-        }
-    }
+/// Values with numbers, which are used again.
+#[derive(Default)]
+struct Pool<T> {
+    items: Vec<T>,
+    spare: Vec<usize>,
 }
 
-/// Enough for most words: a write and a read, two reads, or a write to each half.
-#[derive(Clone, Copy, Default)]
-struct Cell([Record; 2]);
-
-impl Cell {
-    /// No record has this tag, since it has every bit of a site but no bytes.
-    const CROWDED: u32 = !Record::BYTES;
-
-    fn crowded(index: usize) -> Self {
-        let marker = Record { time: index as u32, tag: Self::CROWDED, ..Record::default() };
-        Self([marker, Record::default()])
-    }
-
-    fn crowd(&self) -> Option<usize> {
-        (self.0[0].tag == Self::CROWDED).then_some(self.0[0].time as usize)
-    }
-
-    /// Records a weak access, unless it conflicts or two records are too few.
-    #[inline(always)]
-    fn try_record(&mut self, bytes: Bytes, access: &Access, observer: &Observer) -> bool {
-        let writes = if access.kind.effect.writes() { Record::WRITES } else { 0 };
-        let tag = access.site << Record::SITE_SHIFT | writes | u32::from(bytes);
-        let new = Record { thread: observer.thread, time: observer.now, tag };
-        let Some(older) = self.0[0].after(new, access, observer) else { return false };
-        let Some(newer) = self.0[1].after(new, access, observer) else { return false };
-        if newer.bytes() == 0 {
-            self.0 = [older, new];
-        } else if older.bytes() == 0 {
-            self.0 = [newer, new];
-        } else {
-            // Whatever would race with the new read races with a sealed one too.
-            return [older, newer].iter().any(|read| {
-                !(new.writes() || read.writes())
-                    && bytes & !read.bytes() == 0
-                    && observer.topology.is_sealed(read.thread.warp(), read.time)
-            });
-        }
-        true
+impl<T> Pool<T> {
+    fn add(&mut self, item: T) -> usize {
+        let Some(index) = self.spare.pop() else {
+            self.items.push(item);
+            return self.items.len() - 1;
+        };
+        self.items[index] = item;
+        index
     }
 }
 
 #[derive(Default)]
 pub struct History {
     pages: Vec<Option<Box<[Cell; PAGE_WORDS]>>>,
-    crowds: Vec<Crowd>,
-    spare_crowds: Vec<usize>,
+    annexes: Pool<[Record; 3]>,
+    crowds: Pool<Crowd>,
+}
+
+/// What the checker knows of the value that a strongly accessed element holds.
+#[derive(Clone, Default)]
+pub struct Provenance {
+    pub released: Released,
+    /// For each word, the numbers of its write and of the store that this built on.
+    versions: [(u32, u32); 4],
 }
 
 /// The bytes that an aligned access takes of each word that it touches.
@@ -156,11 +89,11 @@ impl History {
         observer: &Observer,
     ) -> Result<(), Conflict> {
         let cell = self.cell(word);
-        let is_plain = cell.crowd().is_none() && access.kind.scope.is_none();
-        if is_plain && cell.try_record(bytes, access, observer) {
+        let is_plain = cell.is_plain() && access.kind.scope.is_none();
+        if is_plain && cell.try_record(Record::new(bytes, access, observer), access, observer) {
             return Ok(());
         }
-        self.record_in_crowd(word, bytes, access, observer)
+        self.record_in_general(word, bytes, access, observer)
     }
 
     /// Checks an asynchronous access against earlier ones, without recording it. A write still makes
@@ -179,19 +112,18 @@ impl History {
                     && (record.writes() || access.kind.effect.writes())
                     && observer.knows(record.epoch()) == 0
             };
-            if cell.crowd().is_none() && !cell.0.iter().any(is_in_the_way) {
-                if access.kind.effect == Effect::Write {
-                    self.cell(word).0.iter_mut().for_each(|record| record.tag &= !u32::from(bytes));
+            if let Some(mut records) = self.records(cell).filter(|it| !it.iter().any(is_in_the_way))
+            {
+                if access.kind.effect == Effect::Write && !records.is_empty() {
+                    records.iter_mut().for_each(|record| *record = record.without(bytes));
+                    self.keep(word, records, observer);
                 }
                 continue;
             }
-            let index = self.crowd_of(word, observer);
-            self.crowds[index]
-                .admit(bytes, access, observer)
-                .map_err(|conflict| (conflict, first))?;
-            if self.crowds[index].is_empty() {
-                self.spare_crowds.push(index);
-                *self.cell(word) = Cell::default();
+            let crowd = self.crowd_of(word, observer);
+            crowd.admit(bytes, access, observer).map_err(|conflict| (conflict, first))?;
+            if crowd.is_empty() {
+                self.clear(word);
             }
         }
         Ok(())
@@ -205,16 +137,14 @@ impl History {
     ) -> Option<(Conflict, usize)> {
         words_of(range).find_map(|(word, first, bytes)| {
             let cell = self.pages.get(word / PAGE_WORDS)?.as_ref()?[word % PAGE_WORDS];
-            let conflict = match cell.crowd() {
-                Some(index) => self.crowds[index].find_unknown(bytes, &mut knows)?,
-                None => {
+            let conflict = match cell.overflow() {
+                Some(Overflow::Crowd(index)) => {
+                    self.crowds.items[index].find_unknown(bytes, &mut knows)?
+                }
+                _ => {
                     let is_unknown =
                         |it: &Record| it.bytes() & bytes != 0 && knows(it.epoch()) == 0;
-                    let record = cell.0.into_iter().rev().find(is_unknown)?;
-                    let thread = record.thread;
-                    let site = record.site();
-                    let kind = record.kind();
-                    Conflict { hazard: Hazard::Race, thread, site, kind }
+                    self.records(cell)?.into_iter().rev().find(is_unknown)?.conflict()
                 }
             };
             Some((conflict, first))
@@ -232,21 +162,56 @@ impl History {
         let epoch = Epoch { warp: observer.thread.warp(), lanes, time: observer.now };
         let bytes = bytes_of(offset, access.kind.size);
         for word in offset / 4..(offset + usize::from(access.kind.size)).div_ceil(4) {
-            let index = self.crowd_of(word, observer);
-            self.crowds[index].add(access.kind, bytes, epoch, access.site, observer.topology);
+            self.crowd_of(word, observer).add(
+                access.kind,
+                bytes,
+                epoch,
+                access.site,
+                observer.topology,
+            );
         }
     }
 
     /// What the value of a strongly accessed element carries, if anything.
     pub fn released(&mut self, offset: usize, size: u8) -> Option<&mut Released> {
-        let index = self.cell(offset / 4).crowd()?;
-        self.crowds[index].released(bytes_of(offset, size))
+        self.crowd(offset / 4)?.released(bytes_of(offset, size))
     }
 
     /// The same for an element that was just written strongly, with room made if need be.
     pub fn released_or_default(&mut self, offset: usize, size: u8) -> &mut Released {
-        let index = self.cell(offset / 4).crowd().expect("a strong access makes a crowd");
-        self.crowds[index].released_or_default(bytes_of(offset, size))
+        let crowd = self.crowd(offset / 4).expect("a strong access makes a crowd");
+        crowd.released_or_default(bytes_of(offset, size))
+    }
+
+    pub fn provenance(&mut self, offset: usize, size: u8) -> Provenance {
+        let released = self.released(offset, size).cloned().unwrap_or_default();
+        let mut versions = [(0, 0); 4];
+        for (versions, (word, ..)) in
+            versions.iter_mut().zip(words_of(offset..offset + usize::from(size)))
+        {
+            *versions = self.crowd(word).map_or((0, 0), |crowd| (crowd.version, crowd.stored));
+        }
+        Provenance { released, versions }
+    }
+
+    /// Makes the element stand for another of its values.
+    pub fn set_provenance(&mut self, offset: usize, size: u8, provenance: &Provenance) {
+        for (&versions, (word, ..)) in
+            provenance.versions.iter().zip(words_of(offset..offset + usize::from(size)))
+        {
+            if let Some(crowd) = self.crowd(word) {
+                (crowd.version, crowd.stored) = versions;
+            }
+        }
+        match self.crowd(offset / 4) {
+            Some(crowd) if provenance.released.is_empty() => {
+                crowd.forget_released(bytes_of(offset, size))
+            }
+            Some(crowd) => {
+                crowd.released_or_default(bytes_of(offset, size)).clone_from(&provenance.released)
+            }
+            None => {}
+        }
     }
 
     #[inline(always)]
@@ -259,47 +224,107 @@ impl History {
     }
 
     #[inline(never)]
-    fn record_in_crowd(
+    fn record_in_general(
         &mut self,
         word: usize,
         bytes: Bytes,
         access: &Access,
         observer: &Observer,
     ) -> Result<(), Conflict> {
-        let index = self.crowd_of(word, observer);
-        let crowd = &mut self.crowds[index];
+        let is_weak = access.kind.scope.is_none();
+        let new = Record::new(bytes, access, observer);
+        let cell = *self.cell(word);
+        if is_weak && let Some(mut records) = self.records(cell) {
+            let admit = |record: &mut Record| {
+                record.after(new, access, observer).map(|left| *record = left)
+            };
+            if records.iter_mut().try_for_each(admit).is_some() {
+                if !records.iter().any(|record| record.stands_for(new, observer)) {
+                    records.push(new);
+                }
+                self.keep(word, records, observer);
+                return Ok(());
+            }
+        }
+        let crowd = self.crowd_of(word, observer);
         crowd.admit(bytes, access, observer)?;
-        if crowd.is_empty() && access.kind.scope.is_none() {
-            self.spare_crowds.push(index);
-            let cell = self.cell(word);
-            *cell = Cell::default();
-            cell.try_record(bytes, access, observer);
+        if crowd.is_empty() && is_weak {
+            self.clear(word).0[1] = new;
         } else {
-            let thread = observer.thread;
-            let epoch =
-                Epoch { warp: thread.warp(), lanes: 1 << thread.lane(), time: observer.now };
-            crowd.add(access.kind, bytes, epoch, access.site, observer.topology);
+            crowd.add(access.kind, bytes, new.epoch(), access.site, observer.topology);
         }
         Ok(())
     }
 
+    /// The accesses to a word, unless they are a crowd.
+    fn records(&self, cell: Cell) -> Option<Records> {
+        let mut records = Records::new();
+        let older = match cell.overflow() {
+            None => &cell.0[..1],
+            Some(Overflow::Annex(index)) => &self.annexes.items[index],
+            Some(Overflow::Crowd(_)) => return None,
+        };
+        older.iter().chain(&cell.0[1..]).for_each(|record| record.unpack_into(&mut records));
+        Some(records)
+    }
+
+    /// Makes these the word's whole history.
+    fn keep(&mut self, word: usize, mut records: Records, observer: &Observer) {
+        self.clear(word);
+        records.retain(|record| record.bytes() != 0);
+        if records.len() > 2 {
+            record::pack(&mut records);
+        }
+        let record = |index: usize| records.get(index).copied().unwrap_or_default();
+        *self.cell(word) = match records.len() {
+            0..=2 => Cell([0, 1].map(record)),
+            3 | 4 => Cell::overflowing(
+                Overflow::Annex(self.annexes.add([0, 1, 2].map(record))),
+                record(3),
+            ),
+            _ => self.new_crowd(&records, observer),
+        };
+    }
+
+    fn clear(&mut self, word: usize) -> &mut Cell {
+        match std::mem::take(self.cell(word)).overflow() {
+            Some(Overflow::Annex(index)) => self.annexes.spare.push(index),
+            Some(Overflow::Crowd(index)) => self.crowds.spare.push(index),
+            None => {}
+        }
+        self.cell(word)
+    }
+
+    fn new_crowd(&mut self, packed: &Records, observer: &Observer) -> Cell {
+        let mut records = Records::new();
+        packed.iter().for_each(|record| record.unpack_into(&mut records));
+        let mut crowd = Crowd::default();
+        for record in records {
+            crowd.add(
+                record.kind(),
+                record.bytes(),
+                record.epoch(),
+                record.site(),
+                observer.topology,
+            );
+        }
+        Cell::overflowing(Overflow::Crowd(self.crowds.add(crowd)), Record::default())
+    }
+
+    #[inline]
+    fn crowd(&mut self, word: usize) -> Option<&mut Crowd> {
+        let Overflow::Crowd(index) = self.cell(word).overflow()? else { return None };
+        Some(&mut self.crowds.items[index])
+    }
+
     /// The word's crowd, to which its records move if it has none yet.
-    fn crowd_of(&mut self, word: usize, observer: &Observer) -> usize {
+    #[inline]
+    fn crowd_of(&mut self, word: usize, observer: &Observer) -> &mut Crowd {
         let cell = *self.cell(word);
-        if let Some(index) = cell.crowd() {
-            return index;
+        if let Some(records) = self.records(cell) {
+            *self.clear(word) = self.new_crowd(&records, observer);
         }
-        let index = self.spare_crowds.pop().unwrap_or_else(|| {
-            self.crowds.push(Crowd::default());
-            self.crowds.len() - 1
-        });
-        for record in cell.0.into_iter().filter(|record| record.bytes() != 0) {
-            let kind = record.kind();
-            let site = record.site();
-            self.crowds[index].add(kind, record.bytes(), record.epoch(), site, observer.topology);
-        }
-        *self.cell(word) = Cell::crowded(index);
-        index
+        self.crowd(word).expect("it has one now")
     }
 }
 

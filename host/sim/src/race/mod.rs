@@ -12,7 +12,7 @@
 //!
 //! Departures from the model:
 //! - `fence.sc` orders as `fence.acq_rel` does. The order among such fences is an accident of the
-//!   schedule, and counting it would hide races.
+//!   schedule, and counting it would hide races. It does bound the values that a load may return.
 //! - A relaxed read joins an acquire pattern through a later fence, but not through a later
 //!   acquiring read of a newer write.
 
@@ -24,14 +24,18 @@ mod history;
 mod order;
 mod paged;
 mod proxy;
+mod record;
+mod sequence;
 mod trace;
 
 pub use clock::{Clock, Epoch};
 pub use completion::{Completion, Queue, Witnesses};
 pub use flight::{Flight, Flights};
-pub use history::History;
+pub use history::{History, HistoryKey, Provenance};
 pub use order::{Ordering, Released, WarpOrder};
 pub use proxy::{Fenced, Fences, Proxy, Stamp, Stamps};
+use rustc_hash::FxHashSet;
+pub use sequence::Sequence;
 pub use trace::{Touch, Trace};
 
 use crate::lanes::Mask;
@@ -76,7 +80,7 @@ impl WarpId {
 }
 
 /// With one device and a host that waits, `.sys` covers the same threads as `.gpu`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Scope {
     Block,
     Cluster,
@@ -131,8 +135,10 @@ impl Kind {
     }
 }
 
-/// An instruction with its call stack, in at most 27 bits.
+/// An instruction with its call stack.
 pub type SiteId = u32;
+
+pub const LAST_SITE: SiteId = (1 << 25) - 1;
 
 #[derive(Clone, Copy)]
 pub struct Access {
@@ -144,12 +150,20 @@ pub struct Access {
     pub is_non_coherent: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The faults that a launch can survive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Hazard {
     Race,
     SameValue,
     Stale,
+    InFlight,
+    Unfenced,
+    Undefined,
+    Early,
 }
+
+/// A fault, by the site at which it shows and that of the earlier access or the origin.
+pub type Fault = (Hazard, SiteId, u32);
 
 /// The earlier access that a new one conflicts with.
 #[derive(Clone, Copy)]
@@ -167,11 +181,13 @@ pub struct Topology {
     exported: Vec<Option<Time>>,
     /// Off once such a race is allowed, or is already found.
     pub reports_same_value: bool,
+    /// Those that are allowed or have been reported, which the checks now pass over.
+    pub settled: FxHashSet<Fault>,
 }
 
 impl Topology {
     pub fn new(cluster_blocks: u32, reports_same_value: bool) -> Self {
-        Self { cluster_blocks, exported: Vec::new(), reports_same_value }
+        Self { cluster_blocks, exported: Vec::new(), reports_same_value, settled: <_>::default() }
     }
 
     pub fn retire(&mut self, cluster: u32, exported: Time) {

@@ -1,5 +1,7 @@
 //! Release and acquire: what each thread knows, and what a strong write carries.
 
+use std::rc::Rc;
+
 use smallvec::SmallVec;
 
 use super::{Clock, Epoch, Scope, ThreadId, Topology};
@@ -17,7 +19,7 @@ pub struct Ordering {
 }
 
 /// What the release patterns that end in a location's value have published.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Released {
     device: Clock,
     /// For readers near the writer: a scope, a block in it, and what was released to it.
@@ -44,6 +46,19 @@ impl Released {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.device.is_empty() && self.nearby.is_empty()
+    }
+
+    /// Adds all that `other` carries, on behalf of `thread`.
+    pub fn merge(&mut self, other: &Self, thread: ThreadId, topology: &Topology) {
+        self.releaser = Some(thread);
+        self.device.join(&other.device);
+        for (scope, block, clock) in &other.nearby {
+            self.add_nearby(*scope, *block, clock, topology);
+        }
+    }
+
     pub fn overwrite(&mut self, thread: ThreadId) {
         if self.releaser != Some(thread) {
             *self = Self::default();
@@ -55,7 +70,10 @@ impl Released {
         if scope == Scope::Device {
             return self.device.join(clock);
         }
-        let block = thread.warp().block();
+        self.add_nearby(scope, thread.warp().block(), clock, topology);
+    }
+
+    fn add_nearby(&mut self, scope: Scope, block: u32, clock: &Clock, topology: &Topology) {
         let is_ours = |entry: &&mut (Scope, u32, Clock)| {
             entry.0 == scope && topology.distance(entry.1, block) <= scope
         };
@@ -154,6 +172,16 @@ impl WarpOrder {
                 fenced[scopes].fill(covered);
             }
         }
+    }
+
+    /// Notes what a `fence.sc` by `lanes` has put before them.
+    pub fn sequence_after(&mut self, lanes: Mask, before: &Rc<Clock>) {
+        lanes::each(lanes).for_each(|lane| self.own(lane).view.sequence_after(before));
+    }
+
+    /// Whether an acquire fence would tell the lane of anything in `block`.
+    pub fn could_acquire(&self, lane: usize, block: u32) -> bool {
+        self.lanes.get(lane).is_some_and(|it| it.pending.iter().any(|clock| clock.knows_of(block)))
     }
 
     /// The read half of a strong access.

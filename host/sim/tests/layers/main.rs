@@ -14,9 +14,10 @@ use imports::{Graph, code, files, first_name, modules, paths, tangled};
 const ORDER: &[&str] = &[
     "limits",
     "lanes",
-    "settings",
     "run",
     "finding",
+    "settings",
+    "profile",
     "error",
     "poison",
     "race",
@@ -26,6 +27,7 @@ const ORDER: &[&str] = &[
     "decode",
     "machine",
     "isa",
+    "seeds",
     "simulator",
     "deprecated",
 ];
@@ -37,6 +39,7 @@ const UPWARD: &[(&str, &str)] = &[
     ("decode", "isa::Operation"),
     ("decode", "isa::FrameAddress"),
     ("decode", "isa::Negate"),
+    ("decode", "isa::Offset"),
     ("decode", "isa::ReadSpecial"),
     ("decode", "isa::Special"),
     ("machine", "isa::Operation"),

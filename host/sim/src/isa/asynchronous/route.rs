@@ -145,7 +145,7 @@ pub fn land(
     rule: Option<Rule>,
 ) -> Checked {
     let Some(rule) = rule else {
-        executor.claim(transfer, to, Kind::weak(Effect::Write))?;
+        executor.claim_to_write(transfer, to, data.bytes(start..start + to.len))?;
         executor.region_mut(to.home).copy(to.start, data, start..start + to.len);
         return Ok(());
     };

@@ -70,6 +70,8 @@ impl Operation for Copy {
         };
         let from = executor.addresses(&self.from, sources);
         let mut data = Region::from_bytes(vec![0; bytes as usize]);
+        let read = lanes & lanes::select(&lengths, |length| length > 0);
+        executor.count_copy((&from, read), (&to, lanes), bytes);
         for lane in lanes::each(lanes) {
             let length = lengths[lane] as u32;
             if length > bytes {

@@ -95,7 +95,7 @@ impl Window {
     /// The part of each row that is inside the tensor, with its offset in the unswizzled box.
     fn rows(
         &self,
-        executor: &Executor,
+        executor: &mut Executor,
         effect: Effect,
         lane: usize,
     ) -> Checked<Vec<(Span, usize)>> {

@@ -232,10 +232,13 @@ impl Operation for Atomic {
                 footprint,
                 lanes,
                 |executor, batch| {
-                    let changed = batch.each().fold(0, |changed, (lane, start)| {
-                        changed | Mask::from(self.run_lane(executor, batch, lane, start)) << lane
-                    });
-                    executor.track(batch, &self.semantics, changed)
+                    executor.count(self.address.space, batch, &addresses, footprint);
+                    executor.perform(batch, &self.semantics, |executor, batch| {
+                        batch.each().fold(0, |changed, (lane, start)| {
+                            changed
+                                | Mask::from(self.run_lane(executor, batch, lane, start)) << lane
+                        })
+                    })
                 },
             )?;
         }

@@ -39,6 +39,10 @@ pub fn decode(decoder: &mut Decoder, name: &str, arguments: &[Slot], results: &[
 }
 
 impl Operation for Narrow {
+    fn calls(&self) -> bool {
+        true
+    }
+
     fn execute(&self, executor: &mut Executor, lanes: Mask) -> Step {
         let frame = executor.frame;
         let size = usize::from(self.semantics.size);
@@ -54,25 +58,30 @@ impl Operation for Narrow {
             footprint,
             lanes,
             |executor, batch| {
-                let mut changed = 0;
-                for (lane, start) in batch.each() {
-                    let region = executor.region(batch.home);
-                    let old = (region.load(start, size), region.poison(start, size));
-                    let operands = self
-                        .exchange
-                        .map(|slots| slots.map(|it| executor.read_slot(&frame, it, 0, lane)));
-                    if let Some([(expected, _), (new, poison)]) = operands
-                        && expected & mask == old.0
-                    {
-                        let region = executor.region_mut(batch.home);
-                        changed |=
-                            Mask::from(region.store(start, size, new & mask, poison.masked(mask)))
-                                << lane;
+                executor.perform(batch, &self.semantics, |executor, batch| {
+                    let mut changed = 0;
+                    for (lane, start) in batch.each() {
+                        let region = executor.region(batch.home);
+                        let old = (region.load(start, size), region.poison(start, size));
+                        let operands = self
+                            .exchange
+                            .map(|slots| slots.map(|it| executor.read_slot(&frame, it, 0, lane)));
+                        if let Some([(expected, _), (new, poison)]) = operands
+                            && expected & mask == old.0
+                        {
+                            let region = executor.region_mut(batch.home);
+                            changed |= Mask::from(region.store(
+                                start,
+                                size,
+                                new & mask,
+                                poison.masked(mask),
+                            )) << lane;
+                        }
+                        let poison = executor.blame_reader(old.1, batch);
+                        executor.write_slot(&frame, self.result, 0, lane, (old.0, poison));
                     }
-                    let poison = executor.blame_reader(old.1, batch);
-                    executor.write_slot(&frame, self.result, 0, lane, (old.0, poison));
-                }
-                executor.track(batch, &self.semantics, changed)
+                    changed
+                })
             },
         )?;
         Ok(Flow::Next)

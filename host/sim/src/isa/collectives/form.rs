@@ -1,11 +1,15 @@
 //! What each collective computes from the operands of the lanes that met.
 
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
 use crate::lanes::{self, Lanes, Mask};
 use crate::machine::Poisons;
 use crate::poison::Poison;
 
 /// Lanes meet only in the same form.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Form {
     Up,
     Down,
@@ -27,6 +31,12 @@ pub enum Form {
     MinUnsigned,
     MaxSigned,
     MaxUnsigned,
+    /// The minimum or the maximum of `f32`s, or of their magnitudes.
+    Float {
+        is_max: bool,
+        is_abs: bool,
+        keeps_nan: bool,
+    },
     Elect,
     Barrier,
 }
@@ -49,6 +59,11 @@ pub struct Outcome {
 }
 
 impl Form {
+    /// A number that no other form has.
+    pub fn variant(self) -> u32 {
+        FxBuildHasher.hash_one(self) as u32
+    }
+
     pub fn compute(self, gathered: &Gathered) -> Outcome {
         if matches!(self, Self::Up | Self::Down | Self::Butterfly | Self::Index) {
             return self.shuffle(gathered);
@@ -73,6 +88,18 @@ impl Form {
             Self::MaxUnsigned => words().fold(0, u32::max),
             Self::MinSigned => words().map(u32::cast_signed).fold(i32::MAX, i32::min) as u32,
             Self::MaxSigned => words().map(u32::cast_signed).fold(i32::MIN, i32::max) as u32,
+            Self::Float { is_max, is_abs, keeps_nan } => {
+                let singles =
+                    words().map(f32::from_bits).map(|it| if is_abs { it.abs() } else { it });
+                let numbers = singles.clone().filter(|it| !it.is_nan());
+                let extreme = if is_max {
+                    numbers.max_by(f32::total_cmp)
+                } else {
+                    numbers.min_by(f32::total_cmp)
+                };
+                let is_nan = keeps_nan && singles.into_iter().any(f32::is_nan);
+                extreme.filter(|_| !is_nan).map_or(0x7fff_ffff, f32::to_bits)
+            }
             Self::Elect => lanes::first(members) as u32,
             _ => 0,
         };

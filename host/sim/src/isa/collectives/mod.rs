@@ -50,12 +50,17 @@ pub fn emit(decoder: &mut Decoder, form: Form, result: Scalar, inputs: &[Scalar]
 
 fn decode_redux(decoder: &mut Decoder) -> Decoded {
     let name = decoder.require_any(&["add", "min", "max", "and", "or", "xor"])?;
-    let form = match (name, decoder.require_any(&["u32", "s32", "b32"])?) {
+    let form = match (name, decoder.require_any(&["u32", "s32", "b32", "f32"])?) {
         ("add", "u32" | "s32") => Form::Add,
         ("min", "s32") => Form::MinSigned,
         ("min", "u32") => Form::MinUnsigned,
         ("max", "s32") => Form::MaxSigned,
         ("max", "u32") => Form::MaxUnsigned,
+        ("min" | "max", "f32") => Form::Float {
+            is_max: name == "max",
+            is_abs: decoder.take("abs"),
+            keeps_nan: decoder.take("NaN"),
+        },
         ("and", "b32") => Form::And,
         ("or", "b32") => Form::Or,
         ("xor", "b32") => Form::Xor,
@@ -114,7 +119,7 @@ impl Operation for Collective {
                     .help("the mask must name exactly the lanes that take part")
                     .into());
             }
-            Ok(Meeting { variant: self.form as u32, members: Some(mask), is_aligned: false })
+            Ok(Meeting { variant: self.form.variant(), members: Some(mask), is_aligned: false })
         })
     }
 

@@ -76,6 +76,10 @@ struct Print {
 }
 
 impl Operation for Print {
+    fn calls(&self) -> bool {
+        true
+    }
+
     fn execute(&self, executor: &mut Executor, lanes: Mask) -> Step {
         for lane in lanes::each(lanes) {
             let format = executor.argument(self.format, lane);
@@ -86,6 +90,8 @@ impl Operation for Print {
                     let (text, count) = printf::format(executor, lane, &format, values)?;
                     if executor.device.output.len() + text.len() <= limits::OUTPUT_BYTES {
                         executor.device.output += &text;
+                    } else {
+                        executor.device.dropped_prints += 1;
                     }
                     count
                 }

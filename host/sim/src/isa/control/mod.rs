@@ -1,6 +1,7 @@
 //! What steers a thread: branches, calls, returns, traps, `elect`, `nanosleep`, `setmaxnreg` and
 //! `griddepcontrol`.
 
+mod alloca;
 mod builtin;
 mod printf;
 mod setmaxnreg;
@@ -21,6 +22,9 @@ use crate::machine::{Executor, Flow, Step};
 use crate::memory;
 
 pub const OPCODES: Family = &[
+    ("alloca", alloca::decode),
+    ("stacksave", alloca::decode_save),
+    ("stackrestore", alloca::decode_restore),
     ("bra", decode_branch),
     ("brx.idx", decode_table_branch),
     ("call", decode_call),
@@ -71,16 +75,20 @@ fn decode_call(decoder: &mut Decoder) -> Decoded {
         return Err(decoder.malformed("a call needs a function"));
     };
     let mut slots = |operands: &[Operand]| {
-        operands.iter().map(|it| decoder.slot(it)).collect::<Decoded<Vec<_>>>()
+        operands
+            .iter()
+            .map(|it| decoder.slots(it))
+            .collect::<Decoded<Vec<_>>>()
+            .map(|all| all.concat())
     };
+    let given = list(rest).0.len();
     let arguments = slots(list(rest).0)?;
     let results = slots(results)?;
     let target = match decoder.callee(target)? {
         None => decoder.source(target, Scalar::B64)?,
-        Some((_, function)) if function.parameters.len() != arguments.len() => {
+        Some((_, function)) if function.parameters.len() != given => {
             let name = &function.name;
             let wanted = function.parameters.len();
-            let given = arguments.len();
             return Err(
                 decoder.malformed(format!("`{name}` takes {wanted} arguments, not {given}"))
             );
@@ -162,6 +170,10 @@ impl Call {
 }
 
 impl Operation for Call {
+    fn calls(&self) -> bool {
+        true
+    }
+
     fn execute(&self, executor: &mut Executor, lanes: Mask) -> Step {
         executor.require_defined(self.target, lanes, "picks the function to call");
         let targets = *executor.value(self.target);

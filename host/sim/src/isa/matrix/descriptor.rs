@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use super::fragment::Matrix;
-use super::item::Item;
+use super::fragment::{Layout, Matrix};
 use crate::decode::AddressSpace;
 use crate::lanes::low_bits;
 use crate::machine::{AsyncRead, Checked, Executor, Footprint};
@@ -43,31 +42,32 @@ impl Descriptor {
         (plain ^ ((plain / 128 + 8 - base) % span * PIECE)) as u64
     }
 
-    /// Reads `rows` of a factor, each 32 bytes along K.
+    /// Reads `rows` of a factor.
     pub fn read(
         self,
         executor: &mut Executor,
-        item: Item,
+        Layout { item, columns, .. }: Layout,
         rows: Range<usize>,
         is_transposed: bool,
         read: &AsyncRead,
     ) -> Checked<Matrix> {
         let per_piece = 8 * PIECE / item.bits();
+        let across = columns / per_piece;
         // Each piece's address, and the place of its first item.
         let piece = |index: usize| match is_transposed {
             false => (
-                self.address(rows.start + index / 2, index % 2, false),
-                [index / 2, index % 2 * per_piece],
+                self.address(rows.start + index / across, index % across, false),
+                [index / across, index % across * per_piece],
             ),
             true => {
-                let k = index % 16;
-                let eight = index / 16;
+                let k = index % columns;
+                let eight = index / columns;
                 (self.address(k, rows.start / 8 + eight, true), [eight * 8, k])
             }
         };
         let (addresses, places): (Vec<u64>, Vec<[usize; 2]>) =
-            (0..rows.len() * 2).map(piece).unzip();
-        let mut matrix = Matrix::zeros(rows.len(), 2 * per_piece);
+            (0..rows.len() * across).map(piece).unzip();
+        let mut matrix = Matrix::zeros(rows.len(), columns);
         let space = AddressSpace::SharedBlock;
         let footprint = Footprint { bytes: PIECE as u32, effect: Effect::Read };
         for (addresses, places) in addresses.chunks(32).zip(places.chunks(32)) {

@@ -16,6 +16,7 @@ use crate::decode::Source;
 use crate::lanes::Lanes;
 use crate::machine::{AsyncRead, Checked, Executor, Point};
 use crate::poison::Poison;
+use crate::race::Hazard;
 use crate::race::ThreadId;
 
 const NAN: u64 = 0x7fc0_0000;
@@ -171,7 +172,12 @@ fn check_held(executor: &mut Executor) -> Checked {
             "wait for that `wgmma` before its registers get the next A, as in a loop's next turn";
         let finding =
             executor.finding(FindingKind::InFlight, message, 0, "has changed them by here");
-        return Err(finding.at(reader).help(help).into());
+        let fault = (
+            Hazard::InFlight,
+            executor.grid.site_id(executor.point),
+            executor.grid.site_id(changed.point),
+        );
+        executor.grid.raise(fault, finding.at(reader).help(help))?;
     }
     flight(executor).held = held;
     Ok(())

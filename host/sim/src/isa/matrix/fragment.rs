@@ -1,4 +1,4 @@
-//! How a warp's registers hold a matrix, and the product of two matrices.
+//! How a warp's registers hold a matrix, and its items.
 
 use ptxkit_ptx::syntax::{Operand, Scalar};
 
@@ -17,6 +17,12 @@ pub struct Register {
 }
 
 impl Register {
+    pub fn of(words: [(u64, Poison); 32]) -> Self {
+        let poisons = words.iter().map(|word| word.1).enumerate();
+        let poisons = poisons.filter(|(_, poison)| poison.is_some()).collect();
+        Self { values: words.map(|word| word.0), poisons }
+    }
+
     pub fn read(executor: &Executor, source: Source) -> Self {
         Self { values: *executor.value(source), poisons: executor.poisons(source, WARP) }
     }
@@ -33,9 +39,9 @@ impl Register {
 
 /// Items row by row. A factor has K along its rows, so B is held transposed.
 pub struct Matrix {
-    columns: usize,
-    values: Vec<f64>,
-    poisons: Vec<Poison>,
+    pub columns: usize,
+    pub values: Vec<f64>,
+    pub poisons: Vec<Poison>,
 }
 
 impl Matrix {
@@ -59,27 +65,6 @@ impl Matrix {
 
     pub fn negate(&mut self) {
         self.values.iter_mut().for_each(|value| *value = -*value);
-    }
-
-    /// Adds `a` times the transpose of `b`. Products are exact unless the items are `f64`.
-    pub fn add_product(&mut self, a: &Self, b: &Self, item: Item) {
-        let depth = a.columns;
-        let row_poisons = |factor: &Self| -> Vec<Poison> {
-            let first = |row: &[Poison]| row.iter().copied().find(|poison| poison.is_some());
-            factor.poisons.chunks(depth).map(|row| first(row).unwrap_or_default()).collect()
-        };
-        let (a_poisons, b_poisons) = (row_poisons(a), row_poisons(b));
-        for (row, left) in a.values.chunks(depth).enumerate() {
-            for (column, right) in b.values.chunks(depth).enumerate() {
-                let at = row * self.columns + column;
-                let pairs = left.iter().zip(right);
-                self.values[at] = match item {
-                    Item::F64 => pairs.fold(self.values[at], |sum, (x, y)| x.mul_add(*y, sum)),
-                    _ => pairs.fold(self.values[at], |sum, (x, y)| sum + x * y),
-                };
-                self.poisons[at] = self.poisons[at].or(a_poisons[row]).or(b_poisons[column]);
-            }
-        }
     }
 }
 
@@ -107,7 +92,7 @@ impl Layout {
         self.columns.is_multiple_of(4 * self.run).then(|| self.columns / (4 * self.run))
     }
 
-    fn scalar(self) -> Scalar {
+    pub fn scalar(self) -> Scalar {
         let name = match self.item {
             Item::F64 => "f64",
             Item::F32 => "f32",
@@ -120,7 +105,12 @@ impl Layout {
         (32 / self.item.bits()).max(1)
     }
 
-    fn registers(self) -> usize {
+    /// `wmma` gives a factor of `f16` 8 registers whatever its shape, and repeats itself in them.
+    pub fn opaque_registers(self, is_factor: bool) -> usize {
+        if is_factor && self.item == Item::F16 { 8 } else { self.registers() }
+    }
+
+    pub fn registers(self) -> usize {
         self.rows * self.columns / 32 / self.items_per_register()
     }
 
@@ -137,7 +127,7 @@ impl Layout {
     }
 
     /// For each item of a register: the place of lane 0's, and its first bit.
-    fn slots(self, register: usize) -> impl Iterator<Item = ([usize; 2], usize)> {
+    pub fn slots(self, register: usize) -> impl Iterator<Item = ([usize; 2], usize)> {
         (0..self.items_per_register()).map(move |slot| {
             let index = register * self.items_per_register() + slot;
             let block = index / self.run;
@@ -148,7 +138,7 @@ impl Layout {
     }
 
     #[inline]
-    fn place(self, [row, column]: [usize; 2], lane: usize) -> [usize; 2] {
+    pub fn place(self, [row, column]: [usize; 2], lane: usize) -> [usize; 2] {
         [row + lane / 4, column + lane % 4 * self.run]
     }
 

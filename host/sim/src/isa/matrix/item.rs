@@ -63,6 +63,19 @@ impl Item {
         }
     }
 
+    /// That of the smallest normal number.
+    pub fn least_exponent(self) -> i32 {
+        match self {
+            Self::E4m3 => -6,
+            Self::E5m2 | Self::F16 => -14,
+            _ => -126,
+        }
+    }
+
+    pub fn nearest(self, value: f64) -> f64 {
+        self.value(self.round([value; 32], false)[0])
+    }
+
     /// Whether the tensor cores add products of `a` and `b` to sums of this type.
     pub fn sums(self, a: Self, b: Self) -> bool {
         match (a, b) {

@@ -1,10 +1,4 @@
-//! The tensor cores: `ldmatrix`, `stmatrix`, `movmatrix`, `mma` and `wgmma`.
-//!
-//! Integer and `.f64` results are exact. PTX leaves the rounding of other sums open: here each is
-//! formed in `f64` and rounded once to nearest, so its last bits may differ from a card's.
-//!
-//! `wmma`, sparse forms, `m8n8k4` with `.f16`, `.xor.popc` and the directed roundings of `.f64` are
-//! unsupported.
+//! The tensor cores: `ldmatrix`, `stmatrix`, `movmatrix`, `mma`, `wmma` and `wgmma`.
 
 mod descriptor;
 mod flight;
@@ -12,7 +6,10 @@ mod fragment;
 mod item;
 mod mma;
 mod movement;
+mod product;
+mod sparse;
 mod wgmma;
+mod wmma;
 
 pub use flight::Warpgroup;
 
@@ -27,6 +24,9 @@ pub const OPCODES: super::Family = &[
     ("stmatrix", movement::decode_store),
     ("movmatrix", movement::decode_transpose),
     ("mma", mma::decode),
+    ("wmma.load", wmma::decode_load),
+    ("wmma.store.d", wmma::decode_store),
+    ("wmma.mma", mma::decode_opaque),
     ("wgmma.mma_async", wgmma::decode_multiply),
     ("wgmma.fence", wgmma::decode_fence),
     ("wgmma.commit_group", wgmma::decode_commit),

@@ -23,12 +23,6 @@ fn words_of(register: &Register) -> Words {
     words
 }
 
-fn register_of(words: Words) -> Register {
-    let poisons = words.iter().map(|word| word.1).enumerate();
-    let poisons = poisons.filter(|(_, poison)| poison.is_some()).collect();
-    Register { values: words.map(|word| word.0), poisons }
-}
-
 fn transposed(words: Words) -> Words {
     std::array::from_fn(|lane| {
         let (row, column) = (lane / 4, lane % 4 * 2);
@@ -84,6 +78,7 @@ impl Rows {
                 let kind = FindingKind::InvalidAccess;
                 return Err(executor.finding(kind, message, lane, "gives its address here").into());
             }
+            executor.count_rows(&addresses, batch.lanes);
             let changed = act(executor, batch);
             executor.track(batch, &semantics, changed)
         })
@@ -141,7 +136,7 @@ impl Operation for Load {
             0
         })?;
         for (words, &result) in matrices.into_iter().zip(&self.1) {
-            register_of(self.0.oriented(words)).write(executor, result);
+            Register::of(self.0.oriented(words)).write(executor, result);
         }
         Ok(Flow::Next)
     }
@@ -180,7 +175,7 @@ impl Operation for Transpose {
     fn complete(&self, executor: &mut Executor, strands: &[Strand]) -> Step {
         enter_whole_warp(executor, strands)?;
         let words = transposed(words_of(&Register::read(executor, self.1)));
-        register_of(words).write(executor, self.0);
+        Register::of(words).write(executor, self.0);
         Ok(Flow::Next)
     }
 }

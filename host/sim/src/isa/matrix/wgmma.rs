@@ -7,7 +7,9 @@ use ptxkit_ptx::syntax::{Operand, Scalar};
 use super::descriptor::Descriptor;
 use super::fragment::{Layout, Matrix, Register};
 use super::item::Item;
-use super::mma::take_types;
+use super::mma::take_product;
+use super::product::Product;
+use super::sparse::{self, Sparsity};
 use super::{WARP, enter_whole_warp, flight, meet_warp, take_shape, take_sync_aligned};
 use crate::FindingKind;
 use crate::decode::{Decoded, Decoder, Destination, Source};
@@ -28,7 +30,9 @@ struct Factor {
 }
 
 struct Multiply {
+    product: Product,
     factors: [Factor; 2],
+    sparsity: Option<Sparsity>,
     sums: Layout,
     addends: Vec<Source>,
     results: Vec<Destination>,
@@ -51,13 +55,30 @@ fn take_flag<'a>(
 pub fn decode_multiply(decoder: &mut Decoder) -> Decoded {
     take_sync_aligned(decoder)?;
     let [m, n, k] = take_shape(decoder)?;
-    let ([d, a, b], saturates) = take_types(decoder)?;
+    let is_sparse = sparse::take(decoder).is_some();
+    let stored_k = k >> usize::from(is_sparse);
+    let types @ [d, a, b] = [Item::take(decoder)?, Item::take(decoder)?, Item::take(decoder)?];
+    let (product, saturates) = take_product(decoder, types)?;
     let is_width = matches!(n, 8..=256) && n % if d == Item::S32 && n > 32 { 16 } else { 8 } == 0;
-    if m != 64 || !is_width || k != 256 / a.bits() || matches!(a.bits(), 4 | 64) {
+    if m != 64 || !is_width || stored_k != 256 / a.bits() || matches!(a.bits(), 4 | 64) {
         return Err(decoder.unsupported());
     }
-    let [accumulator, left, right, scale_d, immediates @ ..] = decoder.all_operands() else {
-        return Err(decoder.wrong_count(4));
+    let a_layout = Layout::of_factor(a, 16, stored_k);
+    let (accumulator, left, right, sparsity, scale_d, immediates) = match decoder.all_operands() {
+        [d, a, b, metadata, selector, scale_d, rest @ ..]
+            if is_sparse && a_layout.item.bits() > 1 =>
+        {
+            (
+                d,
+                a,
+                b,
+                Some(Sparsity::decode(decoder, [metadata, selector], a_layout, false)?),
+                scale_d,
+                rest,
+            )
+        }
+        [d, a, b, scale_d, rest @ ..] if !is_sparse => (d, a, b, None, scale_d, rest),
+        _ => return Err(decoder.wrong_count(if is_sparse { 6 } else { 4 })),
     };
     let mut immediates = immediates.iter();
     let mut is_negated = [false; 2];
@@ -73,10 +94,8 @@ pub fn decode_multiply(decoder: &mut Decoder) -> Decoded {
         };
         Ok(Factor { layout, place, is_negated: is_negated[usize::from(!is_a)] })
     };
-    let factors = [
-        factor(left, Layout::of_factor(a, 16, k), true)?,
-        factor(right, Layout::of_factor(b, n, k), false)?,
-    ];
+    let factors =
+        [factor(left, a_layout, true)?, factor(right, Layout::of_factor(b, n, k), false)?];
     if immediates.len() > 0 {
         return Err(decoder.wrong_count(decoder.all_operands().len() - immediates.len()));
     }
@@ -84,7 +103,16 @@ pub fn decode_multiply(decoder: &mut Decoder) -> Decoded {
     let scale_d = decoder.source(scale_d, Scalar::PRED)?;
     let addends = sums.sources(decoder, accumulator)?;
     let results = sums.destinations(decoder, accumulator)?;
-    decoder.emit(Multiply { factors, sums, addends, results, scale_d, saturates })
+    decoder.emit(Multiply {
+        product,
+        factors,
+        sparsity,
+        sums,
+        addends,
+        results,
+        scale_d,
+        saturates,
+    })
 }
 
 /// The value of an operand that all lanes must share.
@@ -119,9 +147,14 @@ impl Factor {
                 self.layout.gather(&Register::read_all(executor, sources))
             }
             Place::Shared { is_transposed, .. } => {
-                let item = self.layout.item;
                 let rows = first_row..first_row + self.layout.rows;
-                Descriptor::new(descriptor).read(executor, item, rows, is_transposed, read)?
+                Descriptor::new(descriptor).read(
+                    executor,
+                    self.layout,
+                    rows,
+                    is_transposed,
+                    read,
+                )?
             }
         };
         if self.is_negated {
@@ -156,7 +189,8 @@ impl Operation for Multiply {
         let mut addends = Register::read_all(executor, &self.addends);
         flight::redeem(executor, &mut addends);
         let mut sums = self.sums.gather(if scale_d & 1 != 0 { &addends } else { &[] });
-        sums.add_product(&a, &b, self.sums.item);
+        let columns = self.sparsity.as_ref().map(|it| it.columns(executor)).transpose()?;
+        self.product.add(&mut sums, &a, &b, columns.as_deref());
         let results = self.sums.scatter(&sums, self.saturates);
         for (result, &destination) in results.into_iter().zip(&self.results) {
             flight::defer(executor, result).write(executor, destination);

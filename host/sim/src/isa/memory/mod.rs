@@ -68,7 +68,7 @@ impl Layout {
         let halves = if self.scalar.name.ends_with("x2") { 2 } else { 1 };
         let size = (self.scalar.bits / 8) as u8 / halves;
         let elements = self.elements as u8 * halves;
-        Semantics { effect, ordering, size, elements, is_non_coherent: false }
+        Semantics { ordering, elements, ..Semantics::weak(effect, size) }
     }
 }
 
@@ -100,6 +100,10 @@ fn take_ordering(decoder: &mut Decoder, strongest: &str) -> Decoded<Option<Order
     Ok(Some(Ordering { scope, acquires: word == "acquire", releases: word == "release" }))
 }
 
+fn is_volatile(decoder: &Decoder) -> bool {
+    decoder.opcode().split('.').any(|modifier| modifier == "volatile")
+}
+
 fn decode_load(decoder: &mut Decoder) -> Decoded {
     let space = decoder.take_space();
     let layout = Layout::take(decoder)?;
@@ -108,7 +112,9 @@ fn decode_load(decoder: &mut Decoder) -> Decoded {
     let operands = operands_before_policy(decoder, 2)?;
     let address = decoder.address(&operands[1], space)?;
     let destinations = decoder.destinations(&operands[0], layout.parts(), layout.part())?;
-    let semantics = Semantics { is_non_coherent, ..layout.semantics(Effect::Read, ordering) };
+    let is_volatile = is_volatile(decoder);
+    let semantics =
+        Semantics { is_non_coherent, is_volatile, ..layout.semantics(Effect::Read, ordering) };
     let size = layout.part().bits as usize / 8;
     let is_signed = layout.scalar.is_signed();
     decoder.emit(Load { address, destinations, size, is_signed, semantics })
@@ -122,12 +128,11 @@ fn decode_store(decoder: &mut Decoder) -> Decoded {
     let address = decoder.address(&operands[0], space)?;
     let sources = decoder.sources(&operands[1], layout.parts(), layout.part())?;
     let size = layout.part().bits as usize / 8;
-    decoder.emit(Store {
-        address,
-        sources,
-        size,
-        semantics: layout.semantics(Effect::Write, ordering),
-    })
+    let semantics = Semantics {
+        is_volatile: is_volatile(decoder),
+        ..layout.semantics(Effect::Write, ordering)
+    };
+    decoder.emit(Store { address, sources, size, semantics })
 }
 
 struct Load {
@@ -191,8 +196,11 @@ impl Operation for Load {
         let addresses = executor.addresses(&self.address, lanes);
         let footprint = self.semantics.footprint();
         executor.access(self.address.space, &addresses, footprint, lanes, |executor, batch| {
-            (0..self.destinations.len()).for_each(|part| self.load_part(executor, batch, part));
-            executor.track(batch, &self.semantics, 0)
+            executor.count(self.address.space, batch, &addresses, footprint);
+            executor.perform(batch, &self.semantics, |executor, batch| {
+                (0..self.destinations.len()).for_each(|part| self.load_part(executor, batch, part));
+                0
+            })
         })?;
         Ok(Flow::Next)
     }
@@ -271,10 +279,11 @@ impl Operation for Store {
         let addresses = executor.addresses(&self.address, lanes);
         let footprint = self.semantics.footprint();
         executor.access(self.address.space, &addresses, footprint, lanes, |executor, batch| {
-            let parts = 0..self.sources.len();
-            let changed =
-                parts.fold(0, |changed, part| changed | self.store_part(executor, batch, part));
-            executor.track(batch, &self.semantics, changed)
+            executor.count(self.address.space, batch, &addresses, footprint);
+            executor.perform(batch, &self.semantics, |executor, batch| {
+                (0..self.sources.len())
+                    .fold(0, |changed, part| changed | self.store_part(executor, batch, part))
+            })
         })?;
         Ok(Flow::Next)
     }

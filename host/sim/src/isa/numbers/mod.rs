@@ -1,7 +1,10 @@
 //! Everything that maps registers to registers, by way of `ptxkit-alu`. That includes the family
 //! `bits`, whose meaning is in the file of that name there.
 
+mod blackwell;
+mod composed;
 mod propagation;
+mod video;
 
 use ptxkit_alu::Type;
 use ptxkit_ptx::syntax::{Operand, Scalar};
@@ -32,6 +35,12 @@ fn scalar(of: Type) -> Scalar {
 }
 
 pub fn decode(decoder: &mut Decoder) -> Decoded {
+    if decoder.opcode().starts_with('v') {
+        return video::decode(decoder);
+    }
+    if let Some(decoded) = blackwell::decode(decoder) {
+        return decoded;
+    }
     let operation = ptxkit_alu::decode(decoder.opcode()).ok_or_else(|| decoder.unsupported())?;
     decoder.take_all();
     let named_sources = operation.sources().len() - usize::from(operation.reads_carry());

@@ -1,14 +1,16 @@
 //! Which queued work uses which addresses, and what is known to come before what.
 //!
 //! Streams are numbered, and each counts its own pieces of work. A clock says, for every stream, how
-//! many of them are over before some point.
+//! many of them are over before some point. A `Call` is whatever names a piece of work in a message.
+
+#![allow(missing_docs, reason = "it is for the launcher and the simulator alone")]
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::panic::Location;
 
-use ptxkit_ptx::Usage;
 use smallvec::{SmallVec, smallvec};
+
+use crate::Usage;
 
 #[derive(Clone, Debug, Default)]
 pub struct Clock(SmallVec<[u64; 4]>);
@@ -36,23 +38,8 @@ impl Access {
     }
 }
 
-/// The call that queued some work.
 #[derive(Clone, Copy, Debug)]
-pub struct Call {
-    /// Such as "a copy".
-    pub what: &'static str,
-    pub location: &'static Location<'static>,
-}
-
-impl Call {
-    #[track_caller]
-    pub fn here(what: &'static str) -> Self {
-        Self { what, location: Location::caller() }
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Use {
+pub struct Use<Call> {
     pub stream: usize,
     time: u64,
     pub usage: Usage,
@@ -61,18 +48,18 @@ pub struct Use {
 
 /// Addresses with one history: the last write, and each stream's last use of every other kind since.
 #[derive(Clone)]
-struct Segment {
+struct Segment<Call> {
     end: u64,
-    uses: SmallVec<[Use; 2]>,
+    uses: SmallVec<[Use<Call>; 2]>,
 }
 
-impl Use {
+impl<Call> Use<Call> {
     fn key(&self) -> (usize, Usage, u64) {
         (self.stream, self.usage, self.time)
     }
 }
 
-impl Segment {
+impl<Call: Copy> Segment<Call> {
     /// Takes in the segment that follows it.
     fn absorb(&mut self, next: &Self) {
         self.end = next.end;
@@ -90,8 +77,8 @@ impl Segment {
     }
 
     #[inline]
-    fn add(&mut self, new: Use) {
-        let is_superseded = |old: &Use| {
+    fn add(&mut self, new: Use<Call>) {
+        let is_superseded = |old: &Use<Call>| {
             new.usage == Usage::Write || (old.stream, old.usage) == (new.stream, new.usage)
         };
         match self.uses.as_mut_slice() {
@@ -105,12 +92,12 @@ impl Segment {
 }
 
 #[derive(Default)]
-pub struct Order {
+pub struct Order<Call> {
     clocks: Vec<Clock>,
     /// What the host has seen end.
     finished: Clock,
     /// By their first addresses. No two overlap.
-    history: BTreeMap<u64, Segment>,
+    history: BTreeMap<u64, Segment<Call>>,
     /// Whether it may merge histories that differ. That can invent a rival, but never hides one.
     is_coarse: bool,
 }
@@ -118,7 +105,7 @@ pub struct Order {
 /// A coarse order merges the segments under an access if there are more than this.
 const MOST_SEGMENTS: usize = 16;
 
-impl Order {
+impl<Call: Copy + Default> Order<Call> {
     pub fn coarse() -> Self {
         Self { is_coarse: true, ..Self::default() }
     }
@@ -165,7 +152,7 @@ impl Order {
     }
 
     /// Each use of the addresses, with one address that it has among them.
-    pub fn uses(&self, addresses: &Range<u64>) -> impl Iterator<Item = (u64, &Use)> {
+    pub fn uses(&self, addresses: &Range<u64>) -> impl Iterator<Item = (u64, &Use<Call>)> {
         let &Range { start, end } = addresses;
         let segments = self.history.range(..end).rev();
         segments
@@ -175,12 +162,12 @@ impl Order {
 
     /// A use that conflicts with the access, and may not be over when the stream, or else the host,
     /// gets to it.
-    pub fn rival(&self, stream: Option<usize>, access: &Access) -> Option<(u64, Use)> {
-        let is_over = |old: &Use| {
+    pub fn rival(&self, stream: Option<usize>, access: &Access) -> Option<(u64, Use<Call>)> {
+        let is_over = |old: &Use<Call>| {
             old.time <= self.finished.get(old.stream)
                 || stream.is_some_and(|stream| old.time <= self.clocks[stream].get(old.stream))
         };
-        let is_rival = |old: &Use| old.usage.conflicts_with(access.usage) && !is_over(old);
+        let is_rival = |old: &Use<Call>| old.usage.conflicts_with(access.usage) && !is_over(old);
         self.uses(&access.addresses).find(|(_, old)| is_rival(old)).map(|(at, &old)| (at, old))
     }
 
@@ -189,7 +176,7 @@ impl Order {
         self.clocks[stream].0[stream] += 1;
     }
 
-    fn latest(&self, stream: usize, usage: Usage, call: Call) -> Use {
+    fn latest(&self, stream: usize, usage: Usage, call: Call) -> Use<Call> {
         Use { stream, time: self.clocks[stream].get(stream), usage, call }
     }
 
@@ -200,7 +187,7 @@ impl Order {
         let new = self.latest(stream, access.usage, call);
         let segment = self.history.get_mut(&access.addresses.start).filter(|segment| {
             let is_harmless =
-                |old: &Use| old.stream == stream || !old.usage.conflicts_with(new.usage);
+                |old: &Use<Call>| old.stream == stream || !old.usage.conflicts_with(new.usage);
             segment.end == access.addresses.end && segment.uses.iter().all(is_harmless)
         });
         segment.map(|segment| segment.add(new)).is_some()
@@ -243,7 +230,7 @@ impl Order {
         self.take(addresses);
     }
 
-    fn take(&mut self, addresses: Range<u64>) -> Vec<(u64, Segment)> {
+    fn take(&mut self, addresses: Range<u64>) -> Vec<(u64, Segment<Call>)> {
         self.split_at(addresses.start);
         self.split_at(addresses.end);
         self.history.extract_if(addresses, |_, _| true).collect()
@@ -261,7 +248,7 @@ impl Order {
 
     /// What all the work so far does, as if it were one piece.
     pub fn summary(&self) -> Vec<Access> {
-        let of_segment = |(&start, segment): (&u64, &Segment)| {
+        let of_segment = |(&start, segment): (&u64, &Segment<Call>)| {
             let first = segment.uses[0].usage;
             let is_uniform = segment.uses.iter().all(|it| it.usage == first);
             let only_reads = segment.uses.iter().all(|it| it.usage <= Usage::AtomicRead);
@@ -284,14 +271,14 @@ mod tests {
             (0..2).for_each(|_| order.add_stream());
             for address in 0..100 {
                 order.advance(0);
-                order.note(0, &Access::new(address, 1, Usage::Write), Call::here("work"));
+                order.note(0, &Access::new(address, 1, Usage::Write), ());
             }
             let written = order.clock(0).clone();
             order.advance(0);
             if is_finished {
                 order.finish(&written);
             }
-            order.note(0, &Access::new(0, 200, Usage::Read), Call::here("work"));
+            order.note(0, &Access::new(0, 200, Usage::Read), ());
             assert_eq!(order.history.len(), 1);
             assert_eq!(
                 order.rival(Some(1), &Access::new(99, 1, Usage::Read)).is_none(),
@@ -335,13 +322,13 @@ mod tests {
                         let expected = all.iter().enumerate().any(is_rival);
                         assert_eq!(order.rival(Some(stream), &new).is_some(), expected);
                         assert!(
-                            !expected || !order.note_if_repeated(stream, &new, Call::here("work"))
+                            !expected || !order.note_if_repeated(stream, &new, ())
                         );
                         rivals += usize::from(expected);
                         if !expected {
                             order.advance(stream);
-                            if !order.note_if_repeated(stream, &new, Call::here("work")) {
-                                order.note(stream, &new, Call::here("work"));
+                            if !order.note_if_repeated(stream, &new, ()) {
+                                order.note(stream, &new, ());
                             }
                             // What the host has seen end comes before all later work.
                             let finished = known[3].clone();
