@@ -68,6 +68,12 @@ enum Task {
         #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
         arguments: Vec<OsString>,
     },
+    /// Run a program with the simulator as its CUDA driver
+    #[command(disable_help_flag = true)]
+    Run {
+        #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+        arguments: Vec<OsString>,
+    },
     /// Time our kernels beside their peers, on a GPU
     Bench {
         #[command(flatten)]
@@ -114,6 +120,7 @@ fn main() -> ExitCode {
             return forward("sim", &arguments).unwrap_or_else(fail);
         }
         Task::Launch { arguments } => return forward("launch", &arguments).unwrap_or_else(fail),
+        Task::Run { arguments } => return forward("run", &arguments).unwrap_or_else(fail),
         Task::Bench { options, bundle } => {
             return bench::run(&options, bundle).unwrap_or_else(fail);
         }

@@ -3,8 +3,14 @@
 use std::fs::{self, File, Permissions};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::{Arc, LazyLock};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use signal_hook::consts::TERM_SIGNALS;
+use signal_hook::flag;
+use signal_hook::low_level::emulate_default_handler;
 use tempfile::NamedTempFile;
 
 /// A place that has been shown to take a write.
@@ -35,20 +41,50 @@ impl Output {
     }
 }
 
+/// Runs `work`, and lets a signal that ends the program do so only afterwards.
+fn uninterrupted<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    static SIGNALS: LazyLock<std::io::Result<(Arc<AtomicBool>, Arc<AtomicUsize>)>> =
+        LazyLock::new(|| {
+            let (is_prompt, deferred) =
+                (Arc::new(AtomicBool::new(true)), Arc::new(AtomicUsize::new(0)));
+            for &signal in TERM_SIGNALS {
+                flag::register_conditional_default(signal, Arc::clone(&is_prompt))?;
+                flag::register_usize(signal, Arc::clone(&deferred), signal as usize)?;
+            }
+            Ok((is_prompt, deferred))
+        });
+    let (is_prompt, deferred) =
+        SIGNALS.as_ref().map_err(|why| anyhow!("cannot watch for signals: {why}"))?;
+    is_prompt.store(false, SeqCst);
+    let outcome = work();
+    is_prompt.store(true, SeqCst);
+    if let signal @ 1.. = deferred.load(SeqCst) {
+        emulate_default_handler(signal as i32)?;
+    }
+    outcome
+}
+
+/// A pipe may block, so it is written while Ctrl-C still works, and before there is a temporary file.
 pub fn write_all(results: Vec<(Output, Vec<u8>)>) -> Result<()> {
-    let mut staged = Vec::new();
     for (Output { name, place }, bytes) in &results {
+        if let Place::Stream(stream) = place {
+            (&*stream).write_all(bytes).with_context(|| cannot_write(name))?;
+        }
+    }
+    uninterrupted(|| write_files(&results))
+}
+
+fn write_files(results: &[(Output, Vec<u8>)]) -> Result<()> {
+    let mut staged = Vec::new();
+    for (Output { name, place }, bytes) in results {
         if let Place::Replace(path) = place {
             staged.push((stage(path, bytes).with_context(|| cannot_write(name))?, path, name));
         }
     }
-    for (Output { name, place }, bytes) in &results {
-        match place {
-            Place::Replace(_) => Ok(()),
-            Place::Overwrite(path) => fs::write(path, bytes),
-            Place::Stream(stream) => (&*stream).write_all(bytes),
+    for (Output { name, place }, bytes) in results {
+        if let Place::Overwrite(path) = place {
+            fs::write(path, bytes).with_context(|| cannot_write(name))?;
         }
-        .with_context(|| cannot_write(name))?;
     }
     for (file, path, name) in staged {
         file.persist(path).map_err(|failed| failed.error).with_context(|| cannot_write(name))?;

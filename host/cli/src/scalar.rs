@@ -37,7 +37,7 @@ pub fn parse(kind: &str, text: &str) -> Result<Vec<u8>, String> {
         ("f", 16 | 32 | 64) | ("bf", 16) => float(kind, text)?,
         _ => {
             return Err(format!(
-                "unknown kind {kind:?}: expected in, out, inout, u8 to u128, i8 to i128, f16, \
+                "unknown kind {kind:?}: expected in, out, uninit, inout, ptr, struct, u8 to u128, i8 to i128, f16, \
                  bf16, f32, f64, bool or bytes"
             ));
         }
