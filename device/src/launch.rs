@@ -340,6 +340,22 @@ pub fn wait_for_previous_kernel() {
     crate::if_sm!(90 { crate::raw::griddepcontrol_wait() });
 }
 
+/// Picks the entry point for stock rustc. It passes the item on whole, which keeps its place in the source.
+#[cfg(not(target_feature = "compute_50"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __entry_point {
+    ({ $($stock:tt)* } $rust_cuda:tt) => { $($stock)* };
+}
+
+/// Picks the one for Rust-CUDA.
+#[cfg(target_feature = "compute_50")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __entry_point {
+    ($stock:tt { $($rust_cuda:tt)* }) => { $($rust_cuda)* };
+}
+
 /// What the expansion of `#[kernel]` calls.
 pub(crate) mod support {
     use super::*;
@@ -365,14 +381,15 @@ pub(crate) mod support {
         (size_of::<P::Head>() != 0) as usize + (size_of::<P::Tail>() != 0) as usize
     }
 
-    /// Refuses Rust-CUDA, which would drop the entry point without a word.
+    /// Refuses a build by `cuda_builder` alone, whose PTX would not load.
     #[inline(always)]
     #[allow(clippy::extra_unused_type_parameters, reason = "it delays the check until a call")]
     pub fn check_back_end<T>() {
         const {
             assert!(
-                !cfg!(target_feature = "compute_50"),
-                "ptxkit's `#[kernel]` needs ptxkit-build: with Rust-CUDA, use `cuda_std::kernel`"
+                marker::IS_READ,
+                "ptxkit's `#[kernel]` needs ptxkit-build: in build.rs, call `cuda_builder` through \
+                 `ptxkit_build::Builder::rust_cuda`"
             );
         }
     }

@@ -47,11 +47,7 @@
     feature(auto_traits, negative_impls, specialization),
     allow(incomplete_features)
 )]
-#![cfg_attr(
-    all(target_arch = "nvptx64", not(target_feature = "compute_50")),
-    feature(link_llvm_intrinsics),
-    allow(internal_features)
-)]
+#![cfg_attr(target_arch = "nvptx64", feature(link_llvm_intrinsics), allow(internal_features))]
 
 // The derives name this crate.
 extern crate self as ptxkit;

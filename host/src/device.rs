@@ -5,7 +5,7 @@ use std::time::Duration;
 use std::{env, fmt};
 
 use ptxkit::mem::Plain;
-use ptxkit_sim::{Settings, Simulator};
+use ptxkit_sim::Settings;
 
 use crate::allocation::{Allocation, Allocations};
 use crate::backend::{Backend, Handle, Home, lock};
@@ -279,21 +279,6 @@ impl Device {
     /// as many threads as it can run at once. The simulator always allows 512 KiB.
     pub fn reserve_stack(&self, bytes: usize) -> Result<(), Error> {
         self.backend().reserve_stack(bytes)
-    }
-
-    /// Lends the simulator behind this device to `act`, or returns `None` on a card. That is the way to the
-    /// findings that a launch went on after, to its profile, and to the outcomes of its seeds.
-    ///
-    /// `act` must not use this device, or it waits for ever.
-    ///
-    /// ```
-    /// use ptxkit_host::{Device, sim::Settings};
-    ///
-    /// let device = Device::simulator(Settings::default().seeds(16));
-    /// assert_eq!(device.with_simulator(|simulator| simulator.settings().seeds), Some(16));
-    /// ```
-    pub fn with_simulator<R>(&self, act: impl FnOnce(&mut Simulator) -> R) -> Option<R> {
-        Some(self.backend().simulator()?.downcast_ref::<Simulated>()?.inspect(act))
     }
 
     /// The kernels that were launched since the last call, which starts the list. It is for ptxkit's

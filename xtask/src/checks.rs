@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{io, thread};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use ptxkit_build::Arch;
 use ptxkit_test_tools::bundle::{self, ARCHS, Bundle, Options};
 use ptxkit_test_tools::protocol::Job;
@@ -34,8 +34,54 @@ fn build_beside<T>(worker: Program, kernels: impl FnOnce() -> Result<T>) -> Resu
     })
 }
 
+/// Refuses a folder of another compiler's PTX that lacks a module. Gives the architectures that it has.
+fn require_files<'a>(folder: &Path, archs: &[&'a str], options: &Options) -> Result<Vec<&'a str>> {
+    let filter = options.selection.kernel_filter().unwrap_or_default();
+    let mut complete = Vec::new();
+    let mut lacking = Vec::new();
+    for &arch in archs {
+        let mut missing = Vec::new();
+        for module in kernels::modules(arch.parse::<Arch>()?.sm(), filter) {
+            if module != kernels::DEBUG_PANICS
+                && kernels::read(folder, module.name, arch)?.is_none()
+            {
+                missing.push(kernels::file_name(module.name, arch));
+            }
+        }
+        if missing.is_empty() { complete.push(arch) } else { lacking.extend(missing) }
+    }
+    ensure!(
+        !complete.is_empty(),
+        "{} lacks {}: build them, or choose other checks or another `--arch`",
+        folder.display(),
+        lacking.join(", ")
+    );
+    Ok(complete)
+}
+
+fn copy_ptx(from: &Path, to: &Path, options: &Options) -> Result<()> {
+    project::make_folder(to)?;
+    let archs = options.arch.as_deref().map_or(ARCHS.to_vec(), |arch| vec![arch]);
+    for arch in require_files(from, &archs, options)? {
+        for module in kernels::all() {
+            if let Some(ptx) = kernels::read(from, module.name, arch)? {
+                project::write_text(
+                    &ptx,
+                    &to.join(kernels::file_name(module.name, arch)),
+                    SourceLines::Drop,
+                )?;
+            }
+        }
+    }
+    Ok(())
+}
+
 /// Builds what a run needs, and gives the worker and the folder of kernels.
 fn prepare(worker: Program, arch: &str, options: &Options) -> Result<(PathBuf, PathBuf)> {
+    if let Some(folder) = &options.ptx {
+        require_files(folder, &[arch], options)?;
+        return Ok((worker.build()?, folder.clone()));
+    }
     let folder = project::scratch("checks")?;
     let (worker, _) = build_beside(worker, || {
         write_ptx(arch.parse()?, &folder, options.selection.kernel_filter(), SourceLines::Keep)
@@ -51,6 +97,9 @@ pub fn on_gpu(options: Options) -> Result<bool> {
 
 pub fn bundle(options: &Options, folder: PathBuf) -> Result<()> {
     let (worker, ()) = build_beside(Program::GPU_WORKER, || {
+        if let Some(from) = &options.ptx {
+            return copy_ptx(from, &folder, options);
+        }
         for arch in ARCHS {
             write_ptx(
                 arch.parse()?,

@@ -24,8 +24,13 @@ fn as_rust_cuda(module: Module) -> Result<Builder> {
     let features =
         ["50", "52", "53", "60", "61", "62", "70", "72", "75", "80", "86", "87", "89", "90", "90a"];
     let flags = features.map(|feature| format!("--cfg=target_feature=\"compute_{feature}\""));
-    let builder = builder(module)?.rustflag("-Aexplicit_builtin_cfgs_in_flags");
-    Ok(flags.into_iter().fold(builder, Builder::rustflag))
+    let others = [
+        "-Aexplicit_builtin_cfgs_in_flags",
+        "-Zcrate-attr=feature(register_tool)",
+        "-Zcrate-attr=register_tool(nvvm_internal)",
+        "-Aunused_features",
+    ];
+    Ok(flags.into_iter().chain(others.map(str::to_owned)).fold(builder(module)?, Builder::rustflag))
 }
 
 pub fn run() -> Result<bool> {
@@ -41,7 +46,9 @@ pub fn run() -> Result<bool> {
     jobs.push(("ptxkit for sm_61".to_owned(), builder(Module::whole("ptxkit"))?, Arch::SM_61));
     // The parity rows use every gate, and clippy checks `ptxkit` on the way.
     let name = format!("{} as Rust-CUDA's compute_90a", PARITY.name);
-    jobs.push((name, as_rust_cuda(PARITY)?, Arch::SM_61));
+    jobs.push((name, as_rust_cuda(PARITY)?.rustflag("--cfg=ptxkit_finishes"), Arch::SM_61));
+    let name = "ptxkit as `cuda_builder` alone builds it".to_owned();
+    jobs.push((name, as_rust_cuda(Module::whole("ptxkit"))?, Arch::SM_61));
 
     let mut is_clean = true;
     for (name, builder, arch) in jobs {

@@ -46,6 +46,9 @@ enum Task {
     Parity {
         /// Show only the rows whose names contain this
         filter: Option<String>,
+        /// Take the Rust side from this folder, where another compiler has put it
+        #[arg(long, value_name = "DIR")]
+        ptx: Option<PathBuf>,
     },
     /// Write the PTX of every check kernel
     Ptx {
@@ -109,7 +112,9 @@ fn main() -> ExitCode {
         }
         Task::Verify { options, seed } => checks::verify(options, seed),
         Task::Fuzz(options) => fuzz::run(options),
-        Task::Parity { filter } => parity::run(filter.as_deref().unwrap_or_default()),
+        Task::Parity { filter, ptx } => {
+            parity::run(filter.as_deref().unwrap_or_default(), ptx.as_deref())
+        }
         Task::Ptx { arch, out } => {
             checks::write_ptx(arch, &out, None, SourceLines::Keep).map(|files| {
                 files.iter().for_each(|file| println!("Wrote {}", file.display()));

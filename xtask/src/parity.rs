@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Result, anyhow, ensure};
 use ptxkit_build::Arch;
 use ptxkit_build::toolchain::{self, Cuda};
-use ptxkit_test_tools::kernels::PARITY;
+use ptxkit_test_tools::kernels::{self, PARITY};
 use ptxkit_test_tools::ptxas::{self, Assembly};
 use ptxkit_test_tools::workspace::root;
 
@@ -72,9 +72,9 @@ fn measure_twins(cuda: &Cuda, source: &Path, folder: &Path, arch: Arch) -> Resul
     measure(cuda, &ptx, arch)
 }
 
-fn both_sides(cuda: &Cuda, folder: &Path, arch: Arch) -> Result<(Costs, Costs)> {
+fn both_sides(cuda: &Cuda, folder: &Path, arch: Arch, ptx: &str) -> Result<(Costs, Costs)> {
     let rust = folder.join(format!("rust.{arch}.ptx"));
-    fs::write(&rust, project::build_kernels(PARITY, arch)?.text())?;
+    fs::write(&rust, ptx)?;
     let mut cpp = Costs::new();
     for entry in fs::read_dir(root().join(FAMILIES))? {
         let source = entry?.path().join("parity.cu");
@@ -89,18 +89,31 @@ fn both_sides(cuda: &Cuda, folder: &Path, arch: Arch) -> Result<(Costs, Costs)> 
     Ok((measure(cuda, &rust, arch)?, cpp))
 }
 
-pub fn run(filter: &str) -> Result<bool> {
+pub fn run(filter: &str, given: Option<&Path>) -> Result<bool> {
     let cuda = toolchain::ensure_cuda()?;
     let folder = project::scratch("parity")?;
     let mut rows = 0;
     let mut failed = 0;
     let mut shown = Costs::new();
     for arch in [Arch::SM_80, Arch::SM_90, Arch::SM_90A] {
-        let (mut rust, mut cpp) = both_sides(&cuda, &folder, arch)?;
+        let ptx = match given {
+            Some(given) => kernels::read(given, PARITY.name, &arch.to_string())?,
+            None => Some(project::build_kernels(PARITY, arch)?.text().to_owned()),
+        };
+        let Some(ptx) = ptx else {
+            println!(
+                "\n{arch} is skipped: the folder has no {}",
+                kernels::file_name(PARITY.name, &arch.to_string())
+            );
+            continue;
+        };
+        let (mut rust, mut cpp) = both_sides(&cuda, &folder, arch, &ptx)?;
         if arch == Arch::SM_90A {
-            for side in [&mut rust, &mut cpp] {
-                side.retain(|name, _| !shown.contains_key(name));
-            }
+            // The other rows are those of sm_90.
+            rust.retain(|name, _| {
+                !shown.contains_key(name) && (given.is_none() || cpp.contains_key(name))
+            });
+            cpp.retain(|name, _| !shown.contains_key(name));
         }
         shown = rust.clone();
         let alone = rust.keys().chain(cpp.keys());

@@ -50,11 +50,14 @@ pub fn write_kernels(
     lines: SourceLines,
 ) -> Result<PathBuf> {
     let file = folder.join(kernels::file_name(module.name, &arch.to_string()));
-    let ptx = build_kernels(module, arch)?;
-    let is_kept = |line: &&str| matches!(lines, SourceLines::Keep) || !line.starts_with("\t.loc\t");
-    let text: String = ptx.text().split_inclusive('\n').filter(is_kept).collect();
-    fs::write(&file, text).with_context(|| format!("cannot write {}", file.display()))?;
+    write_text(build_kernels(module, arch)?.text(), &file, lines)?;
     Ok(file)
+}
+
+pub fn write_text(ptx: &str, file: &Path, lines: SourceLines) -> Result<()> {
+    let is_kept = |line: &&str| matches!(lines, SourceLines::Keep) || !line.starts_with("\t.loc\t");
+    let text: String = ptx.split_inclusive('\n').filter(is_kept).collect();
+    fs::write(file, text).with_context(|| format!("cannot write {}", file.display()))
 }
 
 /// A folder for a command's own files, inside cargo's target folder.

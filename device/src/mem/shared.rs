@@ -11,8 +11,8 @@ use crate::space::Ptr;
 /// the source is one variable however often it runs, and each instance of a generic function has
 /// its own. A kernel can have 48 KiB of them; for more use [`Block::dynamic_shared`].
 ///
-/// This needs `ptxkit-build`. With Rust-CUDA, declare an `#[address_space(shared)]` static and pass
-/// it to [`Ptr::from_generic`].
+/// This needs `ptxkit-build`. With `cuda_builder` alone, declare an `#[address_space(shared)]` static and
+/// pass it to [`Ptr::from_generic`].
 ///
 /// ```
 /// # use ptxkit::prelude::*;
@@ -59,9 +59,9 @@ pub(crate) fn library_shared<T, Site, const LINE: u32>(_: Site) -> Shared<T> {
             "static shared memory is limited to 48 KiB: use `Block::dynamic_shared`"
         );
         assert!(
-            !cfg!(target_feature = "compute_50"),
-            "`shared!` needs ptxkit-build: with Rust-CUDA, declare an `#[address_space(shared)]` \
-             static and pass it to `Ptr::from_generic`"
+            marker::IS_READ,
+            "`shared!` and a block's collectives need ptxkit-build: in build.rs, call `cuda_builder` \
+             through `ptxkit_build::Builder::rust_cuda`"
         );
     }
     // SAFETY: the build step declares a variable of this size and alignment.

@@ -88,7 +88,7 @@ pub fn bitonic_sort<G: Group, T: Shuffle, const N: usize>(
 where
     for<'gate> Target: Sm70,
 {
-    const { assert!(N.is_power_of_two() && N <= 16, "a member sorts 1, 2, 4, 8 or 16 items") }
+    const { assert!(matches!(N, 1 | 2 | 4 | 8 | 16), "a member sorts 1, 2, 4, 8 or 16 items") }
     unroll!(for level in 0..ITEM_STEPS {
         if 1 << level < N {
             order_items(&mut items, (2 << level) - 1, is_before);

@@ -30,7 +30,9 @@ pub struct RadixCounters<const WARPS: usize, const DIGITS: usize>(Fields<WARPS, 
 const fn check_shape(threads: u32, warps: usize, digits: usize) {
     assert!(32 * warps == threads as usize, "the counters need one row for each warp");
     assert!(
-        digits.is_power_of_two() && matches!(digits, 2..=256) && digits <= threads as usize,
+        matches!(digits, 2..=256)
+            && (digits as u32).is_power_of_two()
+            && digits <= threads as usize,
         "the number of digits is a power of two from 2 to 256, and at most that of threads"
     );
 }

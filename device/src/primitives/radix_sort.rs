@@ -103,7 +103,7 @@ where
     assert!(bits.end <= K::BITS, "`bits` must lie inside the key");
     let mut shift = bits.start;
     while shift < bits.end {
-        let mask = (1 << DIGITS.ilog2().min(bits.end - shift)) - 1;
+        let mask = (1 << const { (DIGITS as u32).ilog2() }.min(bits.end - shift)) - 1;
         let digits = unroll!(for index in 0..N {
             key(items[index]).bits_from(shift) & mask
         });
@@ -119,7 +119,7 @@ where
                 exchange.get_unchecked(WarpStriped::<1>.position::<THREADS, N>(block, index)).read()
             });
         }
-        shift += DIGITS.ilog2();
+        shift += const { (DIGITS as u32).ilog2() };
     }
     items
 }

@@ -61,6 +61,7 @@ pub fn bfind_shiftamt<T: Integer>(value: T) -> u32 {
     let wide: i128 = value.into();
     match if wide < 0 { !wide } else { wide } {
         0 => u32::MAX,
+        #[allow(clippy::disallowed_methods, reason = "only the host runs this")]
         bits => bits.leading_zeros() - (128 - 8 * size_of::<T>() as u32),
     }
 }

@@ -1,6 +1,9 @@
 //! What rustc cannot say in PTX. These leave markers, which `ptxkit-build` turns into directives
 //! and declarations.
 
+/// Whether `ptxkit-build` will read the markers. Only `cuda_builder` on its own is known to lack it.
+pub const IS_READ: bool = cfg!(any(not(target_feature = "compute_50"), ptxkit_finishes));
+
 /// Declares functions that put a directive on the kernel that they are inlined into.
 macro_rules! directives {
     ($($function:ident<$($value:ident),*> = $text:literal;)*) => {$(
@@ -35,7 +38,35 @@ directives! {
 #[inline(always)]
 #[allow(clippy::extra_unused_type_parameters, reason = "the host has no use for them")]
 pub fn static_shared<T, Site, const LINE: u32>() -> u32 {
-    #[cfg(target_arch = "nvptx64")]
+    #[cfg(all(target_arch = "nvptx64", target_feature = "compute_50"))]
+    {
+        // Rust-CUDA drops `sym` operands. So this function holds the marker, and the build step puts the
+        // buffer's address wherever the function's is taken.
+        fn ptxkit_shared_key<T, Site, const LINE: u32>() {
+            // SAFETY: it is never called, and the build step removes it.
+            unsafe {
+                core::arch::asm!(
+                    "__ptxkit_build_shared_{line}_{size}_{align}_",
+                    line = const LINE,
+                    size = const size_of::<T>(),
+                    align = const align_of::<T>(),
+                    options(nomem, nostack),
+                );
+            }
+        }
+        let address: u32;
+        // SAFETY: it only narrows an address.
+        unsafe {
+            core::arch::asm!(
+                "cvt.u32.u64 {address}, {key};",
+                address = out(reg32) address,
+                key = in(reg64) ptxkit_shared_key::<T, Site, LINE> as *const (),
+                options(pure, nomem, nostack),
+            );
+        }
+        address
+    }
+    #[cfg(all(target_arch = "nvptx64", not(target_feature = "compute_50")))]
     {
         fn ptxkit_shared_key<T, Site>() {}
         let address: u32;
@@ -57,9 +88,9 @@ pub fn static_shared<T, Site, const LINE: u32>() -> u32 {
     super::support::not_on_host("shared!")
 }
 
-// Rust-CUDA has no build step to declare it. The variable of `cuda_std::shared` will not do: it has
+// `cuda_builder` alone has no step to declare it. The variable of `cuda_std::shared` will not do: it has
 // a size, so ptxas takes it for a static one, and may put other statics right behind it.
-#[cfg(all(target_arch = "nvptx64", target_feature = "compute_50"))]
+#[cfg(all(target_arch = "nvptx64", target_feature = "compute_50", not(ptxkit_finishes)))]
 core::arch::global_asm!(".extern .shared .align 1024 .b8 __ptxkit_dynamic_shared[];");
 
 /// The address of the dynamic shared memory, which the build step aligns for a `T`.
@@ -71,13 +102,13 @@ pub fn dynamic_shared<T>() -> u32 {
         let address: u32;
         // SAFETY: it only takes an address.
         unsafe {
-            #[cfg(target_feature = "compute_50")]
+            #[cfg(all(target_feature = "compute_50", not(ptxkit_finishes)))]
             core::arch::asm!(
                 "mov.u32 {address}, __ptxkit_dynamic_shared;",
                 address = out(reg32) address,
                 options(pure, nomem, nostack),
             );
-            #[cfg(not(target_feature = "compute_50"))]
+            #[cfg(any(not(target_feature = "compute_50"), ptxkit_finishes))]
             core::arch::asm!(
                 "mov.u32 {address}, __ptxkit_build_dynamic_{align};",
                 address = out(reg32) address,

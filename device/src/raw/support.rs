@@ -54,16 +54,23 @@ mod device {
     }
 
     /// Numbers a form, and refuses those in `missing`.
-    pub const fn form_index(mut choices: &[Choice], mut missing: &[usize]) -> usize {
+    pub const fn form_index(mut choices: &[Choice], missing: &[usize]) -> usize {
         let mut index = 0;
         while let [(choice, count), rest @ ..] = choices {
             (index, choices) = (index * *count + *choice, rest);
         }
-        while let [first, rest @ ..] = missing {
-            assert!(index != *first, "{}", NO_SUCH_FORM);
-            missing = rest;
-        }
+        assert!(!is_among(index, missing), "{}", NO_SUCH_FORM);
         index
+    }
+
+    pub const fn is_among(index: usize, mut forms: &[usize]) -> bool {
+        while let [first, rest @ ..] = forms {
+            if index == *first {
+                return true;
+            }
+            forms = rest;
+        }
+        false
     }
 
     const fn position(list: &[&str], text: &str) -> Option<usize> {
@@ -106,6 +113,32 @@ mod device {
                 safe fn activemask() -> u32;
             }
             activemask();
+        }
+    }
+
+    /// As [`anchor`], under Rust-CUDA, where the only such intrinsic also orders memory. So shuffles and votes,
+    /// which stay right when they are copied, go without.
+    #[cfg(target_feature = "compute_50")]
+    #[inline(always)]
+    pub fn rust_cuda_anchor(is_aligned: bool, is_barrier: bool) {
+        unsafe extern "C" {
+            #[link_name = "llvm.nvvm.bar.warp.sync"]
+            fn warp_barrier(members: u32);
+        }
+        if cfg!(ptxkit_finishes) && (is_aligned || is_barrier) {
+            // SAFETY: the build step removes a barrier of no lanes.
+            unsafe { warp_barrier(0) };
+        } else if is_aligned {
+            // SAFETY: the whole warp runs an aligned instruction. The empty blocks make the code too long
+            // for rustc's own pass to copy, which only the build step can turn off.
+            unsafe {
+                warp_barrier(u32::MAX);
+                core::arch::asm!("", options(nomem, nostack));
+                core::arch::asm!("", options(nomem, nostack));
+                core::arch::asm!("", options(nomem, nostack));
+                core::arch::asm!("", options(nomem, nostack));
+                core::arch::asm!("", options(nomem, nostack));
+            }
         }
     }
 }

@@ -81,7 +81,11 @@ pub const unsafe fn safe_handle<P>(
 pub unsafe fn ask_for_proof<T>(fingerprint: u64) {
     const {
         assert!(
-            cfg!(ptxkit_marks_convergence) || !cfg!(target_arch = "nvptx64"),
+            cfg!(any(
+                ptxkit_marks_convergence,
+                target_feature = "compute_50",
+                not(target_arch = "nvptx64")
+            )),
             "the proof of a `#[kernel(safe)]` needs the toolchain's libLLVM: use a toolchain that has one, \
              or remove `safe`"
         );

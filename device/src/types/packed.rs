@@ -94,7 +94,8 @@ impl<T: Plain, W: Width> Packed<T, W> {
     #[inline(always)]
     pub fn slice_of(items: &[T]) -> Option<&[Self]> {
         let first = items.as_ptr().cast::<Self>();
-        let fits = first.is_aligned() && items.len().is_multiple_of(Self::LEN);
+        let fits = first.addr().is_multiple_of(align_of::<Self>())
+            && items.len().is_multiple_of(Self::LEN);
         // SAFETY: the memory is aligned and whole. Items have no padding, so every byte is initialised.
         fits.then(|| unsafe { slice::from_raw_parts(first, items.len() / Self::LEN) })
     }

@@ -1,9 +1,13 @@
-use std::env;
+use std::panic::RefUnwindSafe;
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
+use std::{env, fmt};
 
 use crate::cargo::Build;
 use crate::error::At;
+use crate::features::Extras;
 use crate::project::Project;
+use crate::rust_cuda::RustCuda;
 use crate::script::Script;
 use crate::{Arch, Error, finish, problem, toolchain};
 
@@ -26,6 +30,7 @@ pub struct Builder {
     host_only: Vec<String>,
     pub(crate) has_debug_panics: bool,
     pub(crate) script: Option<Script>,
+    pub(crate) rust_cuda: Option<RustCuda>,
 }
 
 impl Builder {
@@ -42,6 +47,7 @@ impl Builder {
             host_only: Vec::new(),
             has_debug_panics: false,
             script: None,
+            rust_cuda: None,
         }
     }
 
@@ -123,21 +129,53 @@ impl Builder {
         self
     }
 
+    /// Has Rust-CUDA's back end compile the kernels, in place of stock rustc's.
+    ///
+    /// `compile` gets the folder of a crate that holds them, with the flags that they need, and an `NvvmArch`.
+    /// It gives the file of PTX, which this builder then finishes and checks.
+    ///
+    /// ```no_run
+    /// # struct CudaBuilder;
+    /// # impl CudaBuilder {
+    /// #     fn new(_: &std::path::Path) -> Self { Self }
+    /// #     fn arch(self, _: String) -> Self { self }
+    /// #     fn build(self) -> std::io::Result<std::path::PathBuf> { unimplemented!() }
+    /// # }
+    /// // In build.rs:
+    /// ptxkit_build::Builder::new("my-kernels")
+    ///     .rust_cuda(|folder, arch| CudaBuilder::new(folder).arch(arch).build())
+    ///     .embed();
+    /// ```
+    #[must_use]
+    pub fn rust_cuda<A: FromStr, E: fmt::Display>(
+        mut self,
+        compile: impl Fn(&Path, A) -> Result<PathBuf, E> + Send + Sync + RefUnwindSafe + 'static,
+    ) -> Self {
+        self.rust_cuda = Some(RustCuda::new(compile));
+        self
+    }
+
     /// Compiles the kernels for one architecture. The first build on a machine also compiles
     /// `core` into the [cache](crate::toolchain::cache_dir), which takes about half a minute.
     pub fn build(&self, arch: Arch) -> Result<Ptx, Error> {
-        self.build_in(&Project::find(self)?, arch, &[])
+        self.build_in(&Project::find(self)?, arch, &Extras::default())
     }
 
-    /// `arguments` are further ones for cargo.
     pub(crate) fn build_in(
         &self,
         project: &Project,
         arch: Arch,
-        arguments: &[String],
+        extras: &Extras,
     ) -> Result<Ptx, Error> {
+        if let Some(rust_cuda) = &self.rust_cuda {
+            let (text, sources) = rust_cuda.build(self, project, arch, extras)?;
+            return self.with_kernels(
+                Ptx { text, warnings: Vec::new(), sources, variables: Vec::new() },
+                arch,
+            );
+        }
         let untested = toolchain::untested_rustc()?;
-        match (self.compile(project, arch, arguments), untested) {
+        match (self.compile(project, arch, extras), untested) {
             (Ok(mut ptx), warning) => {
                 ptx.warnings.extend(warning);
                 Ok(ptx)
@@ -147,13 +185,19 @@ impl Builder {
         }
     }
 
-    fn compile(&self, project: &Project, arch: Arch, arguments: &[String]) -> Result<Ptx, Error> {
-        let build = Build::new(self, project, arch, arguments)?;
+    fn compile(&self, project: &Project, arch: Arch, extras: &Extras) -> Result<Ptx, Error> {
+        let build = Build::new(self, project, arch, extras)?;
         let output = build.compile()?;
         let text = finish::finish(&output.ptx, &build.library_folders())?
             .map_err(|problems| build.failure(problem::render(&problems)))?;
         let warnings = Vec::from_iter(build.backend.warning());
-        let ptx = Ptx { text, warnings, sources: output.sources, variables: output.variables };
+        self.with_kernels(
+            Ptx { text, warnings, sources: output.sources, variables: output.variables },
+            arch,
+        )
+    }
+
+    fn with_kernels(&self, ptx: Ptx, arch: Arch) -> Result<Ptx, Error> {
         if ptx.kernels().next().is_none() {
             return Err(Error::Invalid(format!(
                 "`{}` has no kernel for {arch}: mark a function with `#[kernel]`, or build for an \
@@ -167,12 +211,18 @@ impl Builder {
     /// Runs `cargo clippy` on the kernel crate as it is built for the GPU, with warnings denied.
     /// The host's clippy does not see code that only the GPU has.
     pub fn clippy(&self, arch: Arch) -> Result<(), Error> {
-        Build::new(self, &Project::find(self)?, arch, &[])?.clippy()
+        Build::new(self, &Project::find(self)?, arch, &Extras::default())?.clippy()
     }
 
     /// As in `-Cpanic`. `finish::panics` explains it.
     pub(crate) fn panic_strategy(&self) -> &'static str {
         if self.has_debug_panics { "abort" } else { "immediate-abort" }
+    }
+
+    pub(crate) fn target_dir_in(&self, project: &Project) -> Result<PathBuf, Error> {
+        let default = || project.metadata.target_directory.join("ptxkit").into();
+        let target_dir = self.target_dir.clone().unwrap_or_else(default);
+        std::path::absolute(&target_dir).at(&target_dir)
     }
 
     pub(crate) fn manifest(&self) -> Result<PathBuf, Error> {

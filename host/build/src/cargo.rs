@@ -8,6 +8,7 @@ use cargo_metadata::Message;
 
 use crate::backend::{self, Backend};
 use crate::error::At;
+use crate::features::Extras;
 use crate::outputs::Library;
 use crate::project::{self, Project};
 use crate::sysroot::{Sysroot, TARGET};
@@ -36,7 +37,7 @@ pub struct Build<'a> {
     builder: &'a Builder,
     project: &'a Project,
     arch: Arch,
-    arguments: &'a [String],
+    extras: &'a Extras,
     sysroot: Sysroot,
     pub backend: Backend,
     /// The architectures share it, and so the proc macros. Cargo keeps their other files apart.
@@ -55,28 +56,16 @@ impl<'a> Build<'a> {
         builder: &'a Builder,
         project: &'a Project,
         arch: Arch,
-        arguments: &'a [String],
+        extras: &'a Extras,
     ) -> Result<Self, Error> {
-        let default = || project.metadata.target_directory.join("ptxkit").into();
-        let target_dir = builder.target_dir.clone().unwrap_or_else(default);
-        let target_dir = std::path::absolute(&target_dir).at(&target_dir)?;
+        let target_dir = builder.target_dir_in(project)?;
         let sysroot = Sysroot::ensure(arch, builder.panic_strategy(), &target_dir)?;
-        Ok(Self {
-            builder,
-            project,
-            arch,
-            arguments,
-            sysroot,
-            backend: Backend::find(),
-            target_dir,
-        })
+        Ok(Self { builder, project, arch, extras, sysroot, backend: Backend::find(), target_dir })
     }
 
     /// The folders whose code is not the user's: `core` and ptxkit itself.
     pub fn library_folders(&self) -> Vec<PathBuf> {
-        let ours = self.project.metadata.packages.iter().filter(|package| package.name == "ptxkit");
-        let ours = ours.map(|package| package.manifest_path.with_file_name("src").into());
-        ours.chain([self.sysroot.rust_src.clone(), "/rustc".into()]).collect()
+        self.project.library_folders(&self.sysroot.rust_src)
     }
 
     fn rustflags(&self) -> Vec<String> {
@@ -103,7 +92,7 @@ impl<'a> Build<'a> {
             .args(["-Zpanic-immediate-abort", "--profile=ptxkit", "--message-format=json"])
             .args(profile.map(|setting| format!("--config=profile.ptxkit.{setting}")))
             .args(&self.project.feature_arguments)
-            .args(self.arguments)
+            .args(self.extras.cargo_arguments())
             .env("CARGO_TARGET_DIR", &self.target_dir)
             .env("CARGO_BUILD_BUILD_DIR", &self.target_dir)
             .env("CARGO_ENCODED_RUSTFLAGS", self.rustflags().join("\x1f"))
@@ -190,31 +179,16 @@ impl<'a> Build<'a> {
                 fs::read_to_string(library.beside("s")).at(&library.beside("s"))?
             }
         };
-        Ok(Output { ptx, sources: self.sources(&library)?, variables: library.variables()? })
+        Ok(Output {
+            ptx,
+            sources: self.project.with_manifests(library.sources()?),
+            variables: library.variables()?,
+        })
     }
 
     fn compile_library(&self, flags: &[&str]) -> Result<Library, Error> {
         let mut command = self.cargo("rustc");
         command.args(["--crate-type=staticlib", "--"]).args(flags);
         Library::among(&self.run(&mut command)?, &self.builder.package)
-    }
-
-    fn sources(&self, library: &Library) -> Result<Vec<PathBuf>, Error> {
-        let mut sources = library.sources()?;
-        let manifests = self.project.metadata.packages.iter().map(|package| &package.manifest_path);
-        let manifests: Vec<PathBuf> = manifests
-            .filter(|manifest| {
-                sources.iter().any(|file| file.starts_with(manifest.with_file_name("")))
-            })
-            .map(PathBuf::from)
-            .collect();
-        sources.extend(manifests);
-        let root = self.project.metadata.workspace_root.as_std_path();
-        sources.extend([root.join("Cargo.toml"), root.join("Cargo.lock")]);
-        // Cargo would run the script every time for a file that is not there.
-        sources.retain(|path| path.exists());
-        sources.sort();
-        sources.dedup();
-        Ok(sources)
     }
 }

@@ -15,6 +15,28 @@ use crate::sysroot::TARGET;
 use crate::{Builder, Error, toolchain};
 
 /// The features that are on, for each name and version.
+/// What a build gets beyond the features that the manifests ask for.
+#[derive(Default)]
+pub struct Extras {
+    /// As the kernel crate's manifest would name them.
+    pub features: Vec<String>,
+    /// For the packages whose features cargo cannot be asked for.
+    pub flags: BTreeMap<String, BTreeSet<String>>,
+}
+
+impl Extras {
+    pub fn cargo_arguments(&self) -> impl Iterator<Item = String> {
+        let features = self.features.iter().map(|feature| format!("--features={feature}"));
+        // A list of strings in JSON is the same in TOML.
+        let settings = self.flags.iter().map(|(name, flags)| {
+            format!("--config=profile.ptxkit.package.{name}.rustflags={}", json!(flags))
+        });
+        features
+            .chain((!self.flags.is_empty()).then(|| "-Zprofile-rustflags".to_owned()))
+            .chain(settings)
+    }
+}
+
 type Tree = BTreeMap<(String, String), BTreeSet<String>>;
 
 fn tree(project: &Project, root: &Package, arguments: &[String]) -> Result<Tree, Error> {
@@ -29,6 +51,15 @@ fn tree(project: &Project, root: &Package, arguments: &[String]) -> Result<Tree,
         Some(((name.to_owned(), version.split(' ').next()?.to_owned()), features))
     };
     Ok(text.lines().filter_map(entry).collect())
+}
+
+/// The crates that are built for the GPU.
+pub fn on_gpu(project: &Project) -> Result<Tree, Error> {
+    tree(
+        project,
+        &project.kernels,
+        &[&project.feature_arguments[..], &[format!("--target={TARGET}")]].concat(),
+    )
 }
 
 /// A feature, and all that it turns on. Those of dependencies are written `dependency/feature`.
@@ -64,12 +95,14 @@ impl Feature<'_> {
     }
 
     /// Its name for `--features`, which reaches only a member of the workspace and what that names.
-    fn spelling(self, project: &Project) -> Option<String> {
+    fn spelling(self, builder: &Builder, project: &Project) -> Option<String> {
         let Project { kernels, metadata, .. } = project;
         if !metadata.workspace_members.contains(&kernels.id) {
             return None;
         } else if self.package.id == kernels.id {
             return Some(self.name.to_owned());
+        } else if builder.rust_cuda.is_some() {
+            return None;
         }
         let mut direct = kernels.dependencies.iter().filter(|it| it.kind == DependencyKind::Normal);
         let entry = direct
@@ -105,11 +138,7 @@ impl<'a> Sharing<'a> {
         enabled: &[String],
     ) -> Result<Self, Error> {
         let Project { kernels, metadata, .. } = project;
-        let on_gpu = tree(
-            project,
-            kernels,
-            &[&project.feature_arguments[..], &[format!("--target={TARGET}")]].concat(),
-        )?;
+        let on_gpu = on_gpu(project)?;
         let on_host = project::package_at(metadata, &builder.manifest()?).map(|host| {
             let mut arguments =
                 Vec::from_iter(env::var("TARGET").map(|target| format!("--target={target}")));
@@ -143,36 +172,29 @@ impl<'a> Sharing<'a> {
         };
         missing.retain(|it| !is_moot(it) && !builder.is_host_only(&it.package.name, it.name));
         let can_pass = |it: &Feature<'_>| {
-            !it.needs_std() && (it.spelling(project).is_some() || it.is_only_a_cfg(project))
+            !it.needs_std()
+                && (it.spelling(builder, project).is_some() || it.is_only_a_cfg(project))
         };
         let (passed, withheld) = missing.into_iter().partition(can_pass);
         let given = on_gpu.get(&key(kernels)).cloned().unwrap_or_default();
         Ok(Self { builder, project, given, passed, withheld, refused: Vec::new() })
     }
 
-    fn arguments(&self, features: &[Feature<'_>]) -> Vec<String> {
-        let mut arguments = Vec::new();
-        let mut flags = BTreeMap::<&str, BTreeSet<String>>::new();
+    fn extras(&self, features: &[Feature<'_>]) -> Extras {
+        let mut extras = Extras::default();
         for feature in features {
-            match feature.spelling(self.project) {
-                Some(spelling) => arguments.push(format!("--features={spelling}")),
+            match feature.spelling(self.builder, self.project) {
+                Some(spelling) => extras.features.push(spelling),
                 None => {
                     let own = implied(feature.package, feature.name)
                         .into_iter()
                         .filter(|it| !it.contains(['/', ':']));
-                    flags
-                        .entry(&feature.package.name)
-                        .or_default()
-                        .extend(own.map(|it| format!("--cfg=feature={it:?}")));
+                    let flags = extras.flags.entry(feature.package.name.to_string()).or_default();
+                    flags.extend(own.map(|it| format!("--cfg=feature={it:?}")));
                 }
             }
         }
-        arguments.extend((!flags.is_empty()).then(|| "-Zprofile-rustflags".to_owned()));
-        // A list of strings in JSON is the same in TOML.
-        let settings = flags.iter().map(|(name, flags)| {
-            format!("--config=profile.ptxkit.package.{name}.rustflags={}", json!(flags))
-        });
-        arguments.into_iter().chain(settings).collect()
+        extras
     }
 
     /// Runs `build` with cargo's arguments for as many of the features as it succeeds with.
@@ -181,22 +203,22 @@ impl<'a> Sharing<'a> {
     pub fn build<T>(
         &mut self,
         refused: &Path,
-        build: impl Fn(&[String]) -> Result<T, Error>,
+        build: impl Fn(&Extras) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let listed = fs::read_to_string(refused).unwrap_or_default();
         let was_refused =
             |feature: &mut Feature<'_>| listed.lines().any(|line| line == feature.to_string());
         let is_shared = |feature: &mut Feature<'_>| feature.package.id != self.project.kernels.id;
         let mut doubtful: Vec<Feature<'_>> = self.passed.extract_if(.., was_refused).collect();
-        let mut outcome = build(&self.arguments(&self.passed));
+        let mut outcome = build(&self.extras(&self.passed));
         if matches!(outcome, Err(Error::Compile { .. })) && self.passed.iter_mut().any(is_shared) {
             doubtful.extend(self.passed.extract_if(.., is_shared));
-            outcome = build(&self.arguments(&self.passed));
+            outcome = build(&self.extras(&self.passed));
         }
         let mut built = outcome.map_err(|error| self.with_own_features(error))?;
         for feature in doubtful {
             self.passed.push(feature);
-            match build(&self.arguments(&self.passed)) {
+            match build(&self.extras(&self.passed)) {
                 Ok(with_it) => built = with_it,
                 Err(Error::Compile { diagnostics, .. }) => {
                     self.passed.pop();

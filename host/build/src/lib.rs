@@ -28,6 +28,7 @@ mod packaged;
 mod problem;
 mod progress;
 mod project;
+mod rust_cuda;
 mod script;
 mod spread;
 mod sysroot;

@@ -55,8 +55,7 @@ impl Library {
 
     /// The source files of the crate and of its path dependencies.
     pub fn sources(&self) -> Result<Vec<PathBuf>, Error> {
-        let dep_info = self.copy.with_extension("d");
-        Ok(prerequisites(&fs::read_to_string(&dep_info).at(&dep_info)?))
+        sources_of(&self.copy)
     }
 
     /// The environment variables that the crate reads with `env!`.
@@ -66,6 +65,12 @@ impl Library {
         let entries = text.lines().filter_map(|line| line.strip_prefix("# env-dep:"));
         Ok(entries.flat_map(|entry| entry.split('=').next()).map(str::to_owned).collect())
     }
+}
+
+/// The source files of something that cargo has built.
+pub fn sources_of(artifact: &Path) -> Result<Vec<PathBuf>, Error> {
+    let dep_info = artifact.with_extension("d");
+    Ok(prerequisites(&fs::read_to_string(&dep_info).at(&dep_info)?))
 }
 
 /// The files after the colon of a Makefile rule, in which cargo escapes only spaces.

@@ -52,6 +52,34 @@ impl Project {
         Self::at(builder, &stand_in, &["--offline"]).or_else(|_| Self::at(builder, &stand_in, &[]))
     }
 
+    /// The folders whose code is not the user's: `core` and ptxkit itself.
+    pub fn library_folders(&self, rust_src: &Path) -> Vec<PathBuf> {
+        let is_library =
+            |package: &&Package| matches!(package.name.as_str(), "ptxkit" | "cuda_std");
+        let ours = self.metadata.packages.iter().filter(is_library);
+        let ours = ours.map(|package| package.manifest_path.with_file_name("src").into());
+        ours.chain([rust_src.to_owned(), "/rustc".into()]).collect()
+    }
+
+    /// The source files, and the other files that decide what becomes of them.
+    pub fn with_manifests(&self, mut sources: Vec<PathBuf>) -> Vec<PathBuf> {
+        let manifests = self.metadata.packages.iter().map(|package| &package.manifest_path);
+        let manifests: Vec<PathBuf> = manifests
+            .filter(|manifest| {
+                sources.iter().any(|file| file.starts_with(manifest.with_file_name("")))
+            })
+            .map(PathBuf::from)
+            .collect();
+        sources.extend(manifests);
+        let root = self.metadata.workspace_root.as_std_path();
+        sources.extend([root.join("Cargo.toml"), root.join("Cargo.lock")]);
+        // Cargo would run the script every time for a file that is not there.
+        sources.retain(|path| path.exists());
+        sources.sort();
+        sources.dedup();
+        sources
+    }
+
     fn at(builder: &Builder, manifest: &Path, options: &[&str]) -> Result<Self, Error> {
         let metadata = metadata(manifest, options)?;
         let name = &builder.package;

@@ -95,8 +95,8 @@ impl Builder {
         let mut directives = BTreeSet::new();
         let mut files = Vec::new();
         for &arch in &self.archs {
-            let ptx = sharing.build(&self.file(out_dir, "refused"), |arguments| {
-                self.build_in(&project, arch, arguments)
+            let ptx = sharing.build(&self.file(out_dir, "refused"), |extras| {
+                self.build_in(&project, arch, extras)
             })?;
             let file = self.file(out_dir, &format!("{arch}.ptx"));
             write_if_changed(&file, ptx.text())?;

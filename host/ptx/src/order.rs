@@ -321,9 +321,7 @@ mod tests {
                         };
                         let expected = all.iter().enumerate().any(is_rival);
                         assert_eq!(order.rival(Some(stream), &new).is_some(), expected);
-                        assert!(
-                            !expected || !order.note_if_repeated(stream, &new, ())
-                        );
+                        assert!(!expected || !order.note_if_repeated(stream, &new, ()));
                         rivals += usize::from(expected);
                         if !expected {
                             order.advance(stream);

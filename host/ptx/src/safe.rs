@@ -16,6 +16,9 @@ use std::collections::HashMap;
 /// Starts such a line.
 pub const MARKER: &str = "// ptxkit-safe: ";
 
+/// Ends a module that Rust-CUDA has compiled, and that therefore has no proofs.
+pub const BY_RUST_CUDA: &str = "// ptxkit-compiler: Rust-CUDA";
+
 /// The line for one kernel.
 pub fn mark(kernel: &str, fingerprint: u64) -> String {
     format!("{MARKER}{kernel} {fingerprint:016x}\n")

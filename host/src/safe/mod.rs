@@ -5,6 +5,7 @@ mod array;
 
 use std::borrow::Cow;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use ptxkit::Dim3;
 use ptxkit::safe::SafeKernel;
@@ -21,11 +22,16 @@ pub(crate) struct Proofs {
     ptx: Cow<'static, str>,
     /// Of each kernel that has a proof. They are read at the first safe launch.
     fingerprints: OnceLock<Vec<Option<u64>>>,
+    are_assumed: AtomicBool,
 }
 
 impl Proofs {
     pub fn of(ptx: impl Into<Cow<'static, str>>) -> Self {
-        Self { ptx: ptx.into(), fingerprints: OnceLock::new() }
+        Self { ptx: ptx.into(), fingerprints: OnceLock::new(), are_assumed: AtomicBool::new(false) }
+    }
+
+    fn is_by_rust_cuda(&self) -> bool {
+        self.ptx.trim_end().ends_with(ptxkit_ptx::safe::BY_RUST_CUDA)
     }
 
     fn fingerprint(&self, kernels: &[Signature], index: usize) -> Option<u64> {
@@ -66,12 +72,33 @@ impl Module {
         self.run_on(self.main_stream(), kernel(), Some(grid.into()), arguments)
     }
 
+    /// Lets [`run`](Self::run) start the safe kernels of a module that Rust-CUDA has compiled, which have no
+    /// proof. It changes nothing for any other module.
+    ///
+    /// # Safety
+    /// Each safe kernel that is started through this module or a clone must be the very one that it was built
+    /// from, and must pass its proof. A build of the same source with stock rustc shows that.
+    pub unsafe fn assume_proved(&self) {
+        if let Some(proofs) = self.proofs().filter(|it| it.is_by_rust_cuda()) {
+            proofs.are_assumed.store(true, Ordering::Relaxed);
+        }
+    }
+
     #[inline]
     fn require_proof<P>(&self, kernel: SafeKernel<P>, index: usize) -> Result<(), Error> {
         let why = match self.proofs().map(|proofs| proofs.fingerprint(self.kernels(), index)) {
             Some(Some(fingerprint)) if fingerprint == kernel.fingerprint() => return Ok(()),
             Some(Some(_)) => {
                 "the module's kernel of that name has other parameters: load the right crate's"
+            }
+            Some(None)
+                if self.proofs().is_some_and(|it| it.are_assumed.load(Ordering::Relaxed)) =>
+            {
+                return Ok(());
+            }
+            Some(None) if self.proofs().is_some_and(Proofs::is_by_rust_cuda) => {
+                "Rust-CUDA compiled it, and the proof needs stock rustc's LLVM: build with that, or call \
+                 `Module::assume_proved`"
             }
             Some(None) => "the module has no proof of it: build it with `#[kernel(safe)]`",
             None => "its module was loaded from mere text: load `include_kernels!` instead",

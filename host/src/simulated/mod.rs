@@ -1,6 +1,7 @@
 //! The simulator as a back end. Work runs to its end when it is queued, which is one of the orders that
 //! its streams allow.
 
+mod inspect;
 mod module;
 
 use std::collections::HashMap;
@@ -62,10 +63,6 @@ impl Simulated {
 
     fn lock(&self) -> MutexGuard<'_, State> {
         lock(&self.state)
-    }
-
-    pub fn inspect<R>(&self, act: impl FnOnce(&mut Simulator) -> R) -> R {
-        act(&mut self.lock().simulator)
     }
 
     fn run(&self, stream: Handle, work: Work) -> Result<(), Error> {

@@ -1,6 +1,6 @@
 use anyhow::Result;
 
-use crate::Rig;
+use crate::{Rig, rust_cuda};
 
 /// How a check ended, if it did not fail.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,7 +41,10 @@ impl Check {
                 format!("it needs sm_{}, and the kernels are built for {}", self.needs, rig.arch);
             return Ok(Verdict::Skipped(why));
         }
-        (self.body)(rig)
+        match rust_cuda::why_skipped(self.name()).filter(|_| rig.is_by_rust_cuda()) {
+            Some(why) => Ok(Verdict::Skipped(why.to_owned())),
+            None => (self.body)(rig),
+        }
     }
 }
 

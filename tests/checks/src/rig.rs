@@ -57,6 +57,10 @@ impl Rig {
         Ok(&self.holder(kernel)?.ptx)
     }
 
+    pub(crate) fn is_by_rust_cuda(&self) -> bool {
+        self.kernels.iter().any(|it| it.ptx.trim_end().ends_with(ptxkit_ptx::safe::BY_RUST_CUDA))
+    }
+
     /// The module that holds the kernel with this name.
     pub(crate) fn module(&self, kernel: &str) -> Result<&Module, Error> {
         let Kernels { ptx, module } = self.holder(kernel)?;
@@ -65,6 +69,8 @@ impl Rig {
         }
         // SAFETY: the build step made it.
         let loaded = unsafe { self.device.load_trusted(ptx) }?;
+        // SAFETY: every other run of the checks proves the same kernels with stock rustc.
+        unsafe { loaded.assume_proved() };
         Ok(module.get_or_init(|| loaded))
     }
 
@@ -151,9 +157,14 @@ impl Rig {
         self.filled(len, 0xa5)
     }
 
+    /// Under `ptxkit run`, even a GPU is.
+    pub(crate) fn is_simulated(&self) -> bool {
+        self.device.name().contains("simulator")
+    }
+
     /// The first size on a card, and the second on the simulator.
     pub(crate) fn scaled<T>(&self, on_gpu: T, on_simulator: T) -> T {
-        if self.device.is_gpu() { on_gpu } else { on_simulator }
+        if self.is_simulated() { on_simulator } else { on_gpu }
     }
 
     /// The same numbers on every run.

@@ -23,9 +23,9 @@ probes! {
     }
     formatted(format_args!("{a} {:+} {b:#x} {:#010b} {:e}", b as i128, a as u8, a as u32));
     formatted(format_args!("{word:*^width$} {word:?} {word:.2}"));
-    formatted(format_args!("{x} {x:?} {y:e}"));
-    formatted(format_args!("{x:.width$} {y:.25e}"));
+    @stock(true) formatted(format_args!("{x} {x:?} {y:e}"));
+    @stock(true) formatted(format_args!("{x:.width$} {y:.25e}"));
     formatted(format_args!("{:?} {:?}", [a as u32, b as u32], (a as u8 as char, a < b)));
     heapless::format!(12; "{}", a as u64 >> (b % 64)).ok();
-    formatted(format_args!("{:#?}", Tree::Fork { word, sides: [&fork, &fork] }));
+    @stock(true) formatted(format_args!("{:#?}", Tree::Fork { word, sides: [&fork, &fork] }));
 }

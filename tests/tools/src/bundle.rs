@@ -19,6 +19,10 @@ pub struct Options {
     /// The build to run [default: the card's own]
     #[arg(long, value_parser = ARCHS)]
     pub arch: Option<String>,
+    /// Take the kernels from this folder, where another compiler has put the files that `ptx` writes
+    #[arg(long, value_name = "DIR")]
+    #[serde(skip)]
+    pub ptx: Option<PathBuf>,
     /// Write the names of the kernels that were launched to this file
     #[arg(long, value_name = "FILE")]
     #[serde(skip)]
@@ -92,7 +96,8 @@ impl Bundle {
         options.selection.drill |= defaults.selection.drill;
         options.selection.soak = options.selection.soak.or(defaults.selection.soak);
         let arch = options.arch_for_card()?;
-        run_on_gpu(&self.worker(), &self.0, arch, options)
+        let ptx = options.ptx.clone().unwrap_or_else(|| self.0.clone());
+        run_on_gpu(&self.worker(), &ptx, arch, options)
     }
 }
 

@@ -1,3 +1,5 @@
+use core::num::NonZero;
+
 use ptxkit::prelude::*;
 
 /// The order in which C's tiles are computed.
@@ -30,11 +32,12 @@ impl TileOrder {
     /// The row and column, among tiles, of the one with this number.
     #[inline(always)]
     pub fn position(self, number: u32) -> [u32; 2] {
-        // The `max`s change nothing, but spare the kernel its tests for a division by zero.
-        let per_band = (self.band * self.columns).max(1);
+        // Neither divisor is zero. A test for that, amid products in flight, would make ptxas serialise them.
+        let divisor = |value: u32| NonZero::new(value).unwrap_or(NonZero::<u32>::MIN);
+        let per_band = divisor(self.band * self.columns);
         let (band, within) = (number / per_band, number % per_band);
         let top = band * self.band;
-        let height = (self.rows - top).min(self.band).max(1);
+        let height = divisor((self.rows - top).min(self.band));
         let across = within / height;
         [top + within % height, if band % 2 == 0 { across } else { self.columns - 1 - across }]
     }

@@ -36,7 +36,7 @@ struct Binning {
 impl Binning {
     #[inline(always)]
     fn spanning(least: Score, most: Score) -> Self {
-        let bits = Score::BITS - (most - least).leading_zeros();
+        let bits = ptxkit::raw::bfind(most - least).wrapping_add(1);
         Self { most, shift: bits.saturating_sub(BINS.ilog2()) }
     }
 

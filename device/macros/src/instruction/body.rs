@@ -68,7 +68,7 @@ fn arm(
 
 pub fn on_device(declaration: &Declaration, signature: &Signature) -> syn::Result<TokenStream> {
     let mut groups = Vec::<Group>::new();
-    let mut missing = Vec::new();
+    let (mut missing, mut aligned, mut is_barrier) = (Vec::new(), Vec::new(), false);
     for (number, form) in declaration.template.forms().iter().enumerate() {
         let number = Literal::usize_unsuffixed(number);
         if declaration.exceptions.iter().any(|condition| condition.holds(form)) {
@@ -76,6 +76,10 @@ pub fn on_device(declaration: &Declaration, signature: &Signature) -> syn::Resul
             continue;
         }
         let (text, operands) = operand::spell(signature, form)?;
+        is_barrier |= text.starts_with("barrier.");
+        if text.contains(".aligned") || text.starts_with("bar.") && !text.starts_with("bar.warp") {
+            aligned.push(number.clone());
+        }
         let text = text + &declaration.version_markers(form);
         match groups.iter_mut().find(|group| group.operands == operands) {
             Some(group) => {
@@ -92,9 +96,14 @@ pub fn on_device(declaration: &Declaration, signature: &Signature) -> syn::Resul
         let checks = operand::size_checks(signature, operands);
         quote!(#(#numbers)|* => { #checks })
     });
-    let anchor = declaration
-        .convergent
-        .then(|| quote!(#[cfg(not(ptxkit_marks_convergence))] crate::raw::support::anchor();));
+    let anchor = declaration.convergent.then(|| {
+        quote! {
+            #[cfg(not(ptxkit_marks_convergence))]
+            crate::raw::support::anchor();
+            #[cfg(target_feature = "compute_50")]
+            crate::raw::support::rust_cuda_anchor(const { crate::raw::support::is_among(#index, &[#(#aligned),*]) }, #is_barrier);
+        }
+    });
     Ok(quote! {
         #items
         #[allow(clippy::manual_range_patterns, clippy::single_match)]

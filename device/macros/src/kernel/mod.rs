@@ -43,6 +43,17 @@ fn entry_point(instance: &Instance, options: &Options, parameters: &Parameters) 
         let fingerprint = parameters.fingerprint();
         quote!(unsafe { #ptxkit::__private::ask_for_proof::<()>(#fingerprint) };)
     });
+    let (names, types): (Vec<_>, Vec<_>) = entry.iter().cloned().unzip();
+    let attributes = quote! {
+        #[unsafe(export_name = #symbol)]
+        #[allow(improper_ctypes_definitions, clippy::too_many_arguments, unused_unsafe)]
+    };
+    let block = quote!({
+        #ptxkit::__private::check_back_end::<()>();
+        #directives
+        #proof
+        unsafe { __ptxkit_body::#arguments(#(#body),*) }
+    });
     quote! {
         #[allow(dead_code, non_camel_case_types)]
         const _: () = {
@@ -52,13 +63,15 @@ fn entry_point(instance: &Instance, options: &Options, parameters: &Parameters) 
                 #(#checks)*
 
                 #[cfg(target_arch = "nvptx64")]
-                #[unsafe(export_name = #symbol)]
-                #[allow(improper_ctypes_definitions, clippy::too_many_arguments, unused_unsafe)]
-                unsafe extern "ptx-kernel" fn __ptxkit_entry(#(#entry),*) {
-                    #ptxkit::__private::check_back_end::<()>();
-                    #directives
-                    #proof
-                    unsafe { __ptxkit_body::#arguments(#(#body),*) }
+                #ptxkit::__entry_point! {
+                    { #attributes unsafe extern "ptx-kernel" fn __ptxkit_entry(#(#names: #types),*) #block }
+                    // Rust-CUDA passes a struct or an array in a way of its own, which drops an alignment and
+                    // fails on a size of zero. It leaves a tuple to rustc.
+                    {
+                        #attributes
+                        #[nvvm_internal::kernel]
+                        unsafe extern "C" fn __ptxkit_entry(#((#names,): (#types,)),*) #block
+                    }
                 }
             }
         };

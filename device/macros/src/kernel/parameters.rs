@@ -63,7 +63,7 @@ pub struct Parameters {
     /// As the host passes them.
     pub handle: Vec<Type>,
     /// As the PTX declares them.
-    pub entry: Vec<TokenStream>,
+    pub entry: Vec<(TokenStream, TokenStream)>,
     /// As the body receives them.
     pub body: Vec<TokenStream>,
     /// For a safe kernel, each one's part of its fingerprint.
@@ -142,7 +142,10 @@ impl Parameters {
             // generic. A part of size zero takes no PTX parameter.
             let (head, tail) = (format_ident!("head{position}"), format_ident!("tail{position}"));
             let parameter = quote_spanned!(span=> <#ty as #ptxkit::launch::Parameter>);
-            parameters.entry.push(quote!(#head: #parameter::Head, #tail: #parameter::Tail));
+            parameters.entry.extend([
+                (quote!(#head), quote!(#parameter::Head)),
+                (quote!(#tail), quote!(#parameter::Tail)),
+            ]);
             let earlier = &parameters.handle;
             let index = quote!({ 0 #(+ #ptxkit::__private::parts::<#earlier>())* });
             let value = quote_spanned!(span=> #parameter::assemble::<#index>(#head, #tail));

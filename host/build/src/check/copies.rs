@@ -22,6 +22,7 @@ fn in_function<'a>(
     module: &Outline<'a>,
     function: &Function<'a>,
     holders: &HashSet<&str>,
+    may_be_pointed_at: bool,
 ) -> Vec<Problem> {
     let statements = statements::of(function);
     let blocks = flow::blocks(&statements);
@@ -33,6 +34,10 @@ fn in_function<'a>(
             let callee = statement
                 .words()
                 .find(|word| statement.family() == "call" && holders.contains(word));
+            let callee = callee.or((may_be_pointed_at
+                && statement.family() == "call"
+                && statement.words().any(|word| word.starts_with("prototype_")))
+            .then_some("a function pointer"));
             if let Some(what) = callee.or(is_aligned(statement).then_some(statement.opcode)) {
                 sites
                     .entry((&statement.chain, statement.full_chain, what))
@@ -86,6 +91,11 @@ pub fn find(module: &Outline<'_>) -> Vec<Problem> {
             next.extend(module.users_of(name));
         }
     }
-    let functions = module.functions.iter().filter(|function| holders.contains(function.name));
-    functions.flat_map(|function| in_function(module, function, &holders)).collect()
+    let may_be_pointed_at =
+        module.functions.iter().any(|it| !it.is_kernel && holders.contains(it.name));
+    let functions =
+        module.functions.iter().filter(|it| may_be_pointed_at || holders.contains(it.name));
+    functions
+        .flat_map(|function| in_function(module, function, &holders, may_be_pointed_at))
+        .collect()
 }

@@ -8,11 +8,11 @@ use std::collections::HashMap;
 use std::fmt::Write;
 use std::path::PathBuf;
 
-use super::comments::{self, Callers};
 use super::dwarf::{self, Inlined, Place};
 use super::files::{Files, LIBRARY, file_entry};
 use super::messages::{Site, Spot};
 use super::panics::Panics;
+use super::{comments, owners};
 use crate::Error;
 use crate::outline::statements::CHAIN;
 use crate::sysroot::hash_of;
@@ -29,13 +29,18 @@ pub fn rewrite(ptx: &str, libraries: &[PathBuf]) -> Result<String, Error> {
         command: "rustc".to_owned(),
         output: format!("its debug information cannot be read: {cause}"),
     })?;
-    let owners = innermost_calls(&calls, &comments);
+    let owners = match comments.iter().all(|comment| comment.is_empty()) {
+        true => owners::by_ranges(&calls, &lines),
+        false => owners::by_comments(&calls, &comments),
+    };
     let files = Files::listed_in(&lines, libraries);
 
     let mut out = Writer::default();
     let mut place = None;
     let mut in_section = false;
     let mut has_stopped = false;
+    // The frames of the one branch to each label.
+    let (mut branches, mut label) = (HashMap::new(), "");
     for (line, owner) in lines.iter().zip(owners) {
         let text = line.trim();
         if in_section || text.starts_with(".section") {
@@ -51,7 +56,19 @@ pub fn rewrite(ptx: &str, libraries: &[PathBuf]) -> Result<String, Error> {
             place = None;
             out.end_function();
         } else if let Some(place) = place.filter(|_| is_instruction(text)) {
-            let frames = frames(place, owner, &calls);
+            let mut frames = frames(place, owner, &calls);
+            if let Some((_, target)) = text
+                .strip_suffix(';')
+                .filter(|it| it.contains("bra"))
+                .and_then(|it| it.rsplit_once(char::is_whitespace))
+            {
+                branches
+                    .entry(target)
+                    .and_modify(|only| *only = Vec::new())
+                    .or_insert_with(|| frames.clone());
+            } else if text == "trap; exit;" {
+                leave_macro(&mut frames, branches.get(label).map_or(&[], Vec::as_slice), &files);
+            }
             // Line 0 is code that LLVM merged. The call that covers it may be any of its sources.
             if place[1] != 0 {
                 out.locate(shown(&frames, &files));
@@ -67,6 +84,7 @@ pub fn rewrite(ptx: &str, libraries: &[PathBuf]) -> Result<String, Error> {
             has_stopped = text.starts_with("trap;") || text == "exit;";
         } else if !is_noise(text) {
             has_stopped &= !text.ends_with(':');
+            label = text.strip_suffix(':').unwrap_or(label);
             out.line(line);
         }
     }
@@ -84,25 +102,6 @@ fn is_noise(text: &str) -> bool {
     labels.iter().any(|label| text.starts_with(label))
 }
 
-/// For each line of the PTX, the inlined call that it belongs to.
-///
-/// PTX's DWARF gives a call one range, so the ranges of interleaved calls overlap, as in any
-/// unrolled loop. The comment of the line's `.loc` tells them apart.
-fn innermost_calls(calls: &[Inlined], comments: &[&str]) -> Vec<Option<usize>> {
-    let mut by_callers = HashMap::<Callers, Vec<usize>>::new();
-    for (index, call) in calls.iter().enumerate() {
-        let chain = std::iter::successors(Some(call), |call| Some(&calls[call.parent?]));
-        let callers = chain.map(|call| [call.call[1], call.call[2]]).collect();
-        by_callers.entry(callers).or_default().push(index);
-    }
-    let owner = |(line, comment): (usize, &&str)| {
-        let alike = by_callers.get(&comments::callers(comment))?.iter().copied();
-        let around = alike.filter(|&index| calls[index].lines.contains(&line));
-        around.min_by_key(|&index| calls[index].lines.len())
-    };
-    comments.iter().enumerate().map(owner).collect()
-}
-
 /// The frames of an instruction, outermost first.
 fn frames(mut place: Place, mut owner: Option<usize>, calls: &[Inlined]) -> Vec<Frame<'_>> {
     let mut frames = Vec::new();
@@ -117,6 +116,18 @@ fn frames(mut place: Place, mut owner: Option<usize>, calls: &[Inlined]) -> Vec<
     frames.retain(|([_, line, _], _)| *line != 0);
     frames.reverse();
     frames
+}
+
+/// Rust-CUDA places an inlined panic inside `core`'s macro. The branch to it has the caller's line.
+fn leave_macro<'a>(frames: &mut [Frame<'a>], branch: &[Frame<'a>], files: &Files) {
+    let is_in_macro =
+        |([file, ..], _): &Frame<'_>| files.path(*file).ends_with("core/src/panic.rs");
+    if let Some(depth) = frames.iter().position(is_in_macro)
+        && let Some(&([file, line, _], _)) = branch.get(depth)
+        && branch[..depth] == frames[..depth]
+    {
+        frames[depth].0 = [file, line, 0];
+    }
 }
 
 /// How many frames there are up to the user's last.

@@ -81,13 +81,31 @@ fn plain_text(call: &str) -> Option<String> {
     (!text.starts_with('{')).then(|| text.replace("\\ ", ""))
 }
 
+/// Where a line's one call that panics starts. Rust-CUDA gives no column for an inlined call.
+fn only_call_in(line: &str) -> Option<usize> {
+    let is_in_word = |letter: char| letter.is_alphanumeric() || "_!".contains(letter);
+    let panics = |word: &&str| {
+        let kinds = ["assert", "panic", "unreachable", "todo", "unimplemented"];
+        *word == "expect" || word.ends_with('!') && kinds.iter().any(|kind| word.contains(kind))
+    };
+    let mut calls = line.split(|letter| !is_in_word(letter)).filter(panics);
+    let start = line.find(calls.next().filter(|_| calls.next().is_none())?)?;
+    Some(line[..start].chars().count())
+}
+
 /// The text of the macro call or the `expect` that starts at this place, on one line.
 fn call_at(lines: &[String], line: u64, column: u64) -> Option<String> {
-    let lines = lines.get(line.checked_sub(1)? as usize..)?;
-    let rest = lines
-        .iter()
-        .flat_map(|line| line.chars().chain([' ']))
-        .skip(column.checked_sub(1)? as usize);
+    let index = line.checked_sub(1)? as usize;
+    // Without a column, the line may be that of the call's first argument.
+    let opens = |before: &usize| {
+        column == 0 && lines.get(*before).is_some_and(|it| it.trim_end().ends_with("!("))
+    };
+    let lines = lines.get(index.checked_sub(1).filter(opens).unwrap_or(index)..)?;
+    let start = match column.checked_sub(1) {
+        Some(start) => start as usize,
+        None => only_call_in(lines.first()?)?,
+    };
+    let rest = lines.iter().flat_map(|line| line.chars().chain([' '])).skip(start);
     let mut text = String::new();
     let mut depth = 0;
     let mut in_string = false;
@@ -123,6 +141,7 @@ mod tests {
         let lines: Vec<String> = source.lines().map(str::to_owned).collect();
         assert_eq!(call_at(&lines, 1, 15).unwrap(), "assert!(f(a), \"no :) \\\" {b}\")");
         assert_eq!(call_at(&lines, 1, 9), None);
+        assert_eq!(call_at(&lines, 1, 0), call_at(&lines, 1, 15));
         assert_eq!(call_at(&lines, 0, 0), None);
     }
 

@@ -6,6 +6,7 @@ mod dwarf;
 pub mod files;
 mod locations;
 mod messages;
+mod owners;
 mod panics;
 mod ptxas;
 mod shared;

@@ -56,7 +56,7 @@ pub fn declare(ptx: &str) -> String {
     let mut variables = Variables::default();
     let mut renamed = String::with_capacity(ptx.len());
     for line in ptx.split_inclusive('\n') {
-        if line.trim_start().starts_with("mov.u32")
+        if line.trim_start().starts_with("mov.u")
             && let Some((instruction, marker)) = line.split_once(PREFIX)
             && let Some(name) = variables.name(marker.trim_end().trim_end_matches(';'))
         {

@@ -3,6 +3,7 @@
 mod building;
 mod features;
 mod refusals;
+mod rust_cuda;
 mod scripts;
 
 use std::fs;

@@ -66,10 +66,7 @@ fn every_policy(rig: &Rig) -> Result<()> {
     // The bits are opaque, but a card can tell policies apart only if they differ.
     let made = &made.to_vec()?[0][..POLICIES - 1];
     let distinct = BTreeSet::from_iter(made).len();
-    ensure!(
-        !rig.device.is_gpu() || distinct == made.len(),
-        "some policies are the same: {made:x?}"
-    );
+    ensure!(rig.is_simulated() || distinct == made.len(), "some policies are the same: {made:x?}");
     Ok(())
 }
 

@@ -31,7 +31,7 @@ fn nanosleep(rig: &Rig) -> Result<Verdict> {
         Ok(tries.collect::<Result<Vec<_>>>()?.into_iter().fold(u64::MAX, u64::min))
     };
     let naps = [shortest(0)?, shortest(10_000)?, shortest(100_000)?];
-    if !rig.device.is_gpu() {
+    if rig.is_simulated() {
         return Ok(Verdict::Skipped("it ran, but only a card has a real clock".into()));
     }
     let [none, short, long] = naps;
@@ -86,7 +86,7 @@ fn dependent_launch(rig: &Rig) -> Result<Verdict> {
         model = model.iter().rev().map(|value| value.wrapping_mul(3).wrapping_add(1)).collect();
     }
     same_per_thread(&from.to_vec()?, |thread| model[thread as usize])?;
-    if !rig.device.is_gpu() || !rig.has("90") {
+    if rig.is_simulated() || !rig.has("90") {
         return Ok(().into());
     }
     let early = times.to_vec()?.windows(2).filter(|pair| pair[1][0] < pair[0][1]).count();

@@ -47,7 +47,7 @@ fn lost_lines(rig: &Rig, len: usize, ranges: &[Range<usize>]) -> Result<Vec<bool
     fill(rig, &mut ballast, 2)?;
 
     let is_lost = |line: &[[u32; 4]]| bytemuck::cast_slice::<_, u8>(line) != [NEW; LINE];
-    if rig.device.is_gpu() {
+    if !rig.is_simulated() {
         return Ok(bytes.to_vec()?.chunks(LINE / 16).map(is_lost).collect());
     }
     let read = |line: usize| match bytes.slice(line * LINE / 16..(line + 1) * LINE / 16).to_vec() {
@@ -94,7 +94,7 @@ fn discard_in_slots(rig: &Rig, ranges: &[Range<usize>]) -> Result<[usize; 2]> {
 
 fn most_are_lost(rig: &Rig, [lost, lines]: [usize; 2]) -> Result<Verdict> {
     let text = format!("{lost} of {lines} discarded lines lost their value, and no other did");
-    ensure!(rig.device.is_gpu() || lost == lines, "only {text}");
+    ensure!(!rig.is_simulated() || lost == lines, "only {text}");
     Ok(match lost * 10 >= lines * 9 {
         true => Verdict::Passed(text),
         false => Verdict::Inconclusive(format!("the card seldom takes the hint: only {text}")),

@@ -150,7 +150,7 @@ fn count_outcomes(
 }
 
 fn table(rig: &Rig, test: Test, rows: &[Row], in_clusters: bool) -> Result<Verdict> {
-    if !rig.device.is_gpu() {
+    if rig.is_simulated() {
         return Ok(Verdict::Skipped("litmus counts need a real card".into()));
     }
     let mut text = format!(
@@ -204,7 +204,7 @@ fn store_buffering_in_a_cluster(rig: &Rig) -> Result<Verdict> {
 
 /// Lets the simulator execute each fence, and look for races in the tests themselves.
 fn every_litmus_kernel_runs(rig: &Rig) -> Result<Verdict> {
-    if rig.device.is_gpu() {
+    if !rig.is_simulated() {
         return Ok(Verdict::Skipped("the litmus tests above cover it on a card".into()));
     }
     let rows = BETWEEN_BLOCKS.iter().chain(IN_A_CLUSTER[1..].iter().filter(|_| rig.has("90")));

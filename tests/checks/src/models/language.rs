@@ -2,12 +2,14 @@
 
 use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
+use ptxkit::launch::Kernel;
+use ptxkit::prelude::Global;
 use ptxkit_check_kernels::language::{self as kernels, atomics, convergence, resources};
 use ptxkit_check_kernels::support::probe::{Operands, Probes};
 use ptxkit_host::Launch;
 
-use crate::Rig;
 use crate::check::checks;
+use crate::{Rig, Verdict};
 
 checks! {
     floats @ 80,
@@ -21,6 +23,7 @@ checks! {
     updates_keep_their_ordering @ 80,
     lock_within_a_warp @ 80,
     narrow_atomics @ 80,
+    aligned_instructions_stay_whole @ 80,
     aligned_calls_stay_whole @ 80,
     unusual_parameters @ 80,
 }
@@ -42,7 +45,20 @@ fn operand(rng: &mut Rng) -> u128 {
     }
 }
 
-pub fn compare(rig: &Rig, probes: &Probes, count: usize) -> Result<()> {
+pub fn compare(rig: &Rig, all: &[Probes], count: usize) -> Result<Verdict> {
+    all.iter().try_for_each(|probes| compare_one(rig, probes, count))?;
+    let marks = Vec::from_iter(all.iter().flat_map(|probes| probes.needs_stock));
+    Ok(match marks.iter().filter(|needs| ***needs && rig.is_by_rust_cuda()).count() {
+        0 => ().into(),
+        skipped => Verdict::Passed(format!(
+            "{skipped} of {} lines are skipped, since Rust-CUDA miscompiles them",
+            marks.len()
+        )),
+    })
+}
+
+fn compare_one(rig: &Rig, probes: &Probes, count: usize) -> Result<()> {
+    let is_by_rust_cuda = rig.is_by_rust_cuda();
     let mut rng = rig.rng();
     let remainders = [[1.0, 0.1], [2_749_682_432.0, 36.0], [1e20, 360.0]];
     let known = remainders.into_iter().flat_map(|pair: [f64; 2]| {
@@ -57,9 +73,11 @@ pub fn compare(rig: &Rig, probes: &Probes, count: usize) -> Result<()> {
     for (&[a, b], row) in operands.iter().zip(results.to_vec()?.chunks(probes.texts.len())) {
         let mut expected = Vec::new();
         (probes.on_host)([a, b], &mut |result| expected.push(result));
-        for ((text, found), expected) in probes.texts.iter().zip(row).zip(expected) {
+        for (((text, needs_stock), found), expected) in
+            probes.texts.iter().zip(probes.needs_stock).zip(row).zip(expected)
+        {
             ensure!(
-                *found == expected,
+                *found == expected || is_by_rust_cuda && *needs_stock,
                 "in `{}`, `{text}` differs from the host's for a = {a:#x} and b = {b:#x}",
                 probes.kernel.name()
             );
@@ -73,28 +91,27 @@ fn body<'a>(rig: &'a Rig, kernel: &str) -> Result<&'a str> {
     rest.and_then(|rest| rest.split("\n}").next()).context("the kernel has no body")
 }
 
-fn floats(rig: &Rig) -> Result<()> {
-    compare(rig, &kernels::floats::of_f32::PROBES, 500)?;
-    compare(rig, &kernels::floats::of_f64::PROBES, 500)
+fn floats(rig: &Rig) -> Result<Verdict> {
+    compare(rig, &[kernels::floats::of_f32::PROBES, kernels::floats::of_f64::PROBES], 500)
 }
 
-fn integers(rig: &Rig) -> Result<()> {
+fn integers(rig: &Rig) -> Result<Verdict> {
     use kernels::integers::*;
     let unsigned = [of_u8::PROBES, of_u16::PROBES, of_u32::PROBES, of_u64::PROBES, of_u128::PROBES];
     let signed = [of_i8::PROBES, of_i16::PROBES, of_i32::PROBES, of_i64::PROBES, of_i128::PROBES];
-    unsigned.iter().chain(&signed).try_for_each(|probes| compare(rig, probes, 200))
+    compare(rig, &Vec::from_iter(unsigned.into_iter().chain(signed)), 200)
 }
 
-fn slices(rig: &Rig) -> Result<()> {
-    compare(rig, &kernels::slices::of_slices::PROBES, 50)
+fn slices(rig: &Rig) -> Result<Verdict> {
+    compare(rig, &[kernels::slices::of_slices::PROBES], 50)
 }
 
-fn strings(rig: &Rig) -> Result<()> {
-    compare(rig, &kernels::text::of_str::PROBES, 100)
+fn strings(rig: &Rig) -> Result<Verdict> {
+    compare(rig, &[kernels::text::of_str::PROBES], 100)
 }
 
-fn calls(rig: &Rig) -> Result<()> {
-    compare(rig, &kernels::calls::of_calls::PROBES, 100)
+fn calls(rig: &Rig) -> Result<Verdict> {
+    compare(rig, &[kernels::calls::of_calls::PROBES], 100)
 }
 
 fn deep_recursion(rig: &Rig) -> Result<()> {
@@ -107,12 +124,12 @@ fn deep_recursion(rig: &Rig) -> Result<()> {
     Ok(())
 }
 
-fn other_crates(rig: &Rig) -> Result<()> {
-    compare(rig, &kernels::crates::of_crates::PROBES, 200)
+fn other_crates(rig: &Rig) -> Result<Verdict> {
+    compare(rig, &[kernels::crates::of_crates::PROBES], 200)
 }
 
-fn atomics_on_the_stack(rig: &Rig) -> Result<()> {
-    compare(rig, &atomics::on_the_stack::PROBES, 100)
+fn atomics_on_the_stack(rig: &Rig) -> Result<Verdict> {
+    compare(rig, &[atomics::on_the_stack::PROBES], 100)
 }
 
 fn updates_keep_their_ordering(rig: &Rig) -> Result<()> {
@@ -165,16 +182,20 @@ fn narrow_atomics(rig: &Rig) -> Result<()> {
     Ok(())
 }
 
+fn aligned_instructions_stay_whole(rig: &Rig) -> Result<()> {
+    stay_whole(rig, &[convergence::mma_inlined()])
+}
+
 fn aligned_calls_stay_whole(rig: &Rig) -> Result<()> {
     use convergence::*;
-    let kernels = [
-        mma_inlined(),
-        mma_called(),
-        mma_called_twice_over(),
-        mma_in_own_assembly(),
-        mma_through_a_pointer(),
-    ];
-    for (kernel, len) in kernels.into_iter().flat_map(|kernel| [(kernel, 20), (kernel, 18)]) {
+    stay_whole(
+        rig,
+        &[mma_called(), mma_called_twice_over(), mma_in_own_assembly(), mma_through_a_pointer()],
+    )
+}
+
+fn stay_whole(rig: &Rig, kernels: &[Kernel<(&'static [f32], Global<[f32]>)>]) -> Result<()> {
+    for (kernel, len) in kernels.iter().flat_map(|&kernel| [(kernel, 20), (kernel, 18)]) {
         // A copy may hang a card, so it must not get there.
         let body = body(rig, kernel.name())?;
         let copies = body.matches("mma.sync").count() + body.matches("\tcall").count();

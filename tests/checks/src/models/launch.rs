@@ -96,7 +96,7 @@ fn time_limit(rig: &Rig) -> Result<Verdict> {
     let sleep = |milliseconds: u64| {
         rig.launch(kernels::sleeps, Launch::blocks(1), (milliseconds * 1_000_000,))
     };
-    if !rig.device.is_gpu() {
+    if rig.is_simulated() {
         sleep(0)?;
         return Ok(Verdict::Skipped("the simulator has a step limit, and no time limit".into()));
     }

@@ -93,7 +93,6 @@ pub fn mbarrier_scoped_counts(
 ///
 /// # Safety
 /// The whole block makes this call. `poll` takes the barrier and the state of phase 0.
-#[cfg(any(target_feature = "sm_80", not(target_arch = "nvptx64")))]
 #[inline(always)]
 unsafe fn hand_over(
     block: Block<64>,

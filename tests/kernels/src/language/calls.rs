@@ -44,7 +44,7 @@ probes! {
     of_calls |a, b| {
         let steps: [&dyn Step; 2] = [&(a as u8), &[1, b as u64, 3]];
     }
-    black_box(steps)[b as usize % 2].apply(a as u64);
+    @stock(true) black_box(steps)[b as usize % 2].apply(a as u64);
     HALVERS[b as usize % 2](a);
     odd_sizes((a as i8, a < b, b as u16), b, [a as u8, 2, b as u8]);
     descend(a as u64, b as u32 % 20);

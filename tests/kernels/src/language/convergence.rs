@@ -1,6 +1,8 @@
 //! One test before and after a call that the whole warp must make. A compiler that does not know
 //! that copies the call into both arms.
 
+#![cfg_attr(target_feature = "compute_50", allow(dead_code))]
+
 use ptxkit::matrix::{Accumulator, Fragment};
 use ptxkit::prelude::*;
 
@@ -58,7 +60,11 @@ macro_rules! between_two_tests {
     )*};
 }
 
+between_two_tests!(mma_inlined quad_sum);
+
+// Rust-CUDA copies these calls, and the build refuses the result.
+#[cfg(not(target_feature = "compute_50"))]
 between_two_tests! {
-    mma_inlined quad_sum, mma_called in_a_function, mma_called_twice_over two_calls_deep,
+    mma_called in_a_function, mma_called_twice_over two_calls_deep,
     mma_in_own_assembly in_own_assembly, mma_through_a_pointer through_a_pointer
 }

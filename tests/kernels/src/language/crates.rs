@@ -12,7 +12,7 @@ probes! {
         let turn = Quat::from_axis_angle(Vec3::Y, point.z);
     }
     [libm::sinf(x), libm::expf(x), libm::powf(x, point.x), libm::sqrtf(x), libm::fmodf(x, 3.0)].map(bits);
-    [libm::tan(y), libm::log(y), libm::cbrt(y), libm::erf(y), libm::fma(y, y, -1.0), libm::round(y)].map(bits);
+    @stock(true) [libm::tan(y), libm::log(y), libm::cbrt(y), libm::erf(y), libm::fma(y, y, -1.0), libm::round(y)].map(bits);
     (bits(f16::from_f32_const(x).to_f32_const()), bits(bf16::from_f64(y) * bf16::from_f32(x)));
     Mat4::from_rotation_translation(turn, point).inverse().transform_point3(point.cross(Vec3::X)).to_array().map(bits);
     point.normalize_or_zero().to_array().map(bits);

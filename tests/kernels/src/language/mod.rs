@@ -3,6 +3,8 @@
 
 #![allow(clippy::undocumented_unsafe_blocks)]
 
+// Rust-CUDA refuses some of these, and drops the orderings of the rest.
+#[cfg(not(target_feature = "compute_50"))]
 pub mod atomics;
 pub mod calls;
 pub mod convergence;

@@ -18,7 +18,7 @@ probes! {
     }
     (some == others, some.cmp(others), left.cmp(&right), left.starts_with(others), left.ends_with(others));
     (words[at..][..len] == words[..len], words[at..].cmp(&words[len..]));
-    (left.contains(&(b as u8 % 4)), words.iter().position(|&word| word < b as u32 % 100));
+    @stock(true) (left.contains(&(b as u8 % 4)), words.iter().position(|&word| word < b as u32 % 100));
     changed(words, <[u32]>::sort_unstable);
     changed(words, |words| words.sort_unstable_by_key(|&word| (word % 7, word)));
     changed(words, <[u32]>::sort_unstable).partition_point(|&word| word < b as u32 % 1000);

@@ -27,7 +27,7 @@ probes! {
     word.chars().flat_map(char::to_uppercase).nth(b as usize % 4);
     (word.parse::<i32>().ok(), word.parse::<u128>().ok(), u8::from_str_radix(word, 16).ok());
     (word.parse::<f32>().ok().map(bits), word.parse::<f64>().ok().map(bits));
-    str::from_utf8(&bytes[..b as usize % 5]).ok();
-    CStr::from_bytes_until_nul(&bytes).ok().map(|text| unsafe { CStr::from_ptr(text.as_ptr()) }.count_bytes());
+    @stock(true) str::from_utf8(&bytes[..b as usize % 5]).ok();
+    @stock(true) CStr::from_bytes_until_nul(&bytes).ok().map(|text| unsafe { CStr::from_ptr(text.as_ptr()) }.count_bytes());
     char::from_u32(a as u32 % 0x2_0000).map(|letter| (letter.is_alphabetic(), letter.len_utf8()));
 }

@@ -12,6 +12,8 @@ pub type Operands = [u128; 2];
 /// Some expressions, and a kernel with a row of their results for each pair of operands.
 pub struct Probes {
     pub texts: &'static [&'static str],
+    /// Whether Rust-CUDA miscompiles each. Its kernel then has no result for that one.
+    pub needs_stock: &'static [bool],
     pub on_host: fn(Operands, &mut dyn FnMut(u64)),
     pub kernel: Kernel<(&'static [Operands], Global<[u64]>)>,
 }
@@ -53,10 +55,11 @@ pub fn bits(value: impl Into<f64>) -> u64 {
     Some(value.into()).filter(|value| !value.is_nan()).map_or(u64::MAX, f64::to_bits)
 }
 
-/// Declares a module with `PROBES`. Each result must be `Hash`.
+/// Declares a module with `PROBES`. Each result must be `Hash`. `@stock(condition)` marks one that
+/// Rust-CUDA miscompiles.
 #[macro_export]
 macro_rules! probes {
-    ($name:ident |$a:ident, $b:ident| { $($prelude:tt)* } $($probe:expr;)*) => {
+    ($name:ident |$a:ident, $b:ident| { $($prelude:tt)* } $($(@stock($when:expr))? $probe:expr;)*) => {
         pub mod $name {
             use core::hash::Hash;
 
@@ -67,7 +70,10 @@ macro_rules! probes {
             #[inline(always)]
             fn evaluate([$a, $b]: Operands, mut emit: impl FnMut(u64)) {
                 $($prelude)*
-                $(emit(digest(|digest| Hash::hash(&$probe, digest)));)*
+                $(emit(match const { false $(|| cfg!(target_feature = "compute_50") && $when)? } {
+                    true => 0,
+                    false => digest(|digest| Hash::hash(&$probe, digest)),
+                });)*
             }
 
             #[kernel]
@@ -82,6 +88,7 @@ macro_rules! probes {
 
             pub const PROBES: Probes = Probes {
                 texts: &[$(stringify!($probe)),*],
+                needs_stock: &[$(false $(|| $when)?),*],
                 on_host: |operands, emit| evaluate(operands, emit),
                 kernel: $name(),
             };

@@ -27,7 +27,7 @@ unsafe fn buffer<T>(start: *mut T, len: usize) -> Global<[T]> {
     unsafe { Global::from_raw_parts(Ptr::new(start), len) }
 }
 
-/// What stands in for `shared!`.
+/// `shared!` needs ptxkit-build, so these kernels declare statics.
 ///
 /// # Safety
 /// `variable` is an `#[address_space(shared)]` static.

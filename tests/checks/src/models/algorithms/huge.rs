@@ -22,7 +22,7 @@ const PERIOD: usize = 65_521;
 const WINDOW: usize = 3000;
 
 fn on_a_large_card(rig: &Rig, check: impl FnOnce() -> Result<()>) -> Result<Verdict> {
-    if !rig.device.is_gpu() {
+    if rig.is_simulated() {
         return Ok(Verdict::Skipped("billions of items need a card".to_owned()));
     }
     match check() {

@@ -41,7 +41,7 @@ fn load(rig: &Rig) -> Result<Algorithms> {
 /// The card; or simulators that start two blocks at a time, in reverse and in a scattered order, and
 /// give a warp's lanes their turns at an atomic out of order.
 fn on_hard_schedules(rig: &Rig) -> Result<Vec<Algorithms>> {
-    if rig.device.is_gpu() {
+    if !rig.is_simulated() {
         return Ok(vec![load(rig)?]);
     }
     let simulator = |seed| Device::simulator(Settings::default().seed(seed).resident_blocks(2));

@@ -53,7 +53,7 @@ fn looks_far_back(rig: &Rig) -> Result<()> {
 }
 
 fn look_back_ends_with_few_resident_blocks(rig: &Rig) -> Result<()> {
-    if rig.device.is_gpu() {
+    if !rig.is_simulated() {
         return check_look_back(rig, 50_000, 50_000, 0);
     }
     (1..5).try_for_each(|seed| {

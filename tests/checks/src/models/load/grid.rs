@@ -53,7 +53,7 @@ fn dependent_launch(rig: &Rig) -> Result<Verdict> {
     let form = Form { name: "control: read, wait", kernel: link::<HASTY>() };
     Ok(match judge.verdict(&[right], Control { form, finding })? {
         // Here it is the twin that shows the claim: with no wait at all, it is never wrong.
-        Verdict::Inconclusive(table) if rig.device.is_gpu() && !rig.has("90") => {
+        Verdict::Inconclusive(table) if !rig.is_simulated() && !rig.has("90") => {
             Verdict::Passed(format!("no kernel of this build starts early, so {table}"))
         }
         verdict => verdict,

@@ -108,7 +108,7 @@ impl<'a, Run> Judge<'a, Run> {
     where
         Run: FnMut(K, Trial<'_>) -> Result<(), Error>,
     {
-        if !self.rig.device.is_gpu() {
+        if self.rig.is_simulated() {
             return self.simulate(right, control);
         }
         let mut table = format!("{:<34}", "wrong reads under each load");

@@ -93,7 +93,7 @@ fn stores(rig: &Rig) -> Result<()> {
 }
 
 fn bad_corners(rig: &Rig) -> Result<Verdict> {
-    if rig.device.is_gpu() {
+    if !rig.is_simulated() {
         return Ok(Verdict::Skipped("a panic would end the card's context".to_owned()));
     }
     // Three reach outside the tile, and two are not aligned.
