@@ -21,7 +21,8 @@ const NOT_PERMITTED: u32 = 800;
 
 /// A function that has fewer arguments ignores the rest. All of them are integers or pointers, and on Linux
 /// the caller clears the stack.
-type Function = unsafe extern "C" fn(u64, u64, u64, u64, u64, u64, u64, u64, u64, u64, u64, u64) -> u32;
+type Function =
+    unsafe extern "C" fn(u64, u64, u64, u64, u64, u64, u64, u64, u64, u64, u64, u64) -> u32;
 
 macro_rules! export {
     ($($number:literal $name:ident)*) => {
@@ -42,7 +43,8 @@ macro_rules! export {
 include!(concat!(env!("OUT_DIR"), "/exports.rs"));
 
 /// The process that made the first call, and what tells it from another of that number.
-static PROCESS: LazyLock<[u64; 2]> = LazyLock::new(|| [process::id().into(), RandomState::new().hash_one(0)]);
+static PROCESS: LazyLock<[u64; 2]> =
+    LazyLock::new(|| [process::id().into(), RandomState::new().hash_one(0)]);
 /// None is ever closed, so the simulator forgets the process when it ends.
 static IDLE: Mutex<Vec<UnixStream>> = Mutex::new(Vec::new());
 static THREADS: AtomicU64 = AtomicU64::new(0);
@@ -80,7 +82,10 @@ unsafe fn forward(number: u64, arguments: [u64; ARGUMENTS]) -> u32 {
     });
     IS_CALLING.set(false);
     status.unwrap_or_else(|why| {
-        let _ = writeln!(io::stderr(), "error: this libcuda works only while `ptxkit run` is running: {why}");
+        let _ = writeln!(
+            io::stderr(),
+            "error: this libcuda works only while `ptxkit run` is running: {why}"
+        );
         NO_DEVICE
     })
 }
@@ -96,18 +101,29 @@ unsafe fn obey(mut stream: &UnixStream) -> io::Result<u32> {
         // SAFETY: the caller's promise.
         unsafe {
             match order {
-                protocol::READ => stream.write_all(slice::from_raw_parts(a as *const u8, b as usize))?,
-                protocol::MEASURE => send(stream, &[CStr::from_ptr(a as *const c_char).count_bytes() as u64])?,
-                protocol::WRITE => stream.read_exact(slice::from_raw_parts_mut(a as *mut u8, b as usize))?,
+                protocol::READ => {
+                    stream.write_all(slice::from_raw_parts(a as *const u8, b as usize))?
+                }
+                protocol::MEASURE => {
+                    send(stream, &[CStr::from_ptr(a as *const c_char).count_bytes() as u64])?
+                }
+                protocol::WRITE => {
+                    stream.read_exact(slice::from_raw_parts_mut(a as *mut u8, b as usize))?
+                }
                 protocol::PRINT => {
                     let mut text = vec![0; a as usize];
                     stream.read_exact(&mut text)?;
                     let _ = io::stdout().write_all(&text).and_then(|()| io::stdout().flush());
                 }
-                protocol::ALLOCATE => send(stream, &[layout(a).map_or(0, |it| alloc::alloc_zeroed(it) as u64)])?,
-                protocol::FREE => layout(b).into_iter().for_each(|it| alloc::dealloc(a as *mut u8, it)),
+                protocol::ALLOCATE => {
+                    send(stream, &[layout(a).map_or(0, |it| alloc::alloc_zeroed(it) as u64)])?
+                }
+                protocol::FREE => {
+                    layout(b).into_iter().for_each(|it| alloc::dealloc(a as *mut u8, it))
+                }
                 protocol::CALL => {
-                    let function = mem::transmute::<u64, unsafe extern "C" fn(u64, u64, u64) -> u64>(a);
+                    let function =
+                        mem::transmute::<u64, unsafe extern "C" fn(u64, u64, u64) -> u64>(a);
                     send(stream, &[function(b, c, d)])?;
                 }
                 protocol::LOCATE => send(stream, &[FUNCTIONS[a as usize] as usize as u64])?,

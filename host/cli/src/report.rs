@@ -43,7 +43,7 @@ impl Report {
     }
 
     /// Shows each that is new.
-    pub fn add(&self, findings: &[Finding]) {
+    pub fn add<'a>(&self, findings: impl IntoIterator<Item = &'a Finding>) {
         let mut gathered = self.lock();
         for finding in findings {
             if gathered.identities.insert(finding.identity()) {

@@ -187,7 +187,7 @@ pub fn run(device: &Device, options: &Options) -> Result<Option<String>> {
         .map_err(anyhow::Error::from)
         .and_then(|()| made.iter().map(|it| result(it, options)).collect::<Result<Vec<_>>>());
     let error = results.as_ref().err().and_then(|error| error.downcast_ref::<Error>());
-    report.add(error.map_or(&[], Error::findings));
+    report.add(error.into_iter().flat_map(Error::findings));
     if let Some(Error::Panic(panic)) = error {
         report.add_panic(panic);
     }

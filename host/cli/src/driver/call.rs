@@ -1,6 +1,6 @@
 //! One call of a function of the driver.
 
-use ptxkit_host::sim::{Error, Finding};
+use ptxkit_host::sim::{Error, Finding, FindingKind};
 
 use super::client::Client;
 use super::process::{Handle, Process, Rules, Thread};
@@ -50,7 +50,10 @@ impl Call<'_> {
 
     /// Reports findings, which make later calls fail as a card's fault does.
     pub fn find(&mut self, findings: &[Finding], is_complete: bool) {
-        self.rules.report.add(findings);
+        let is_allowed = |it: &Finding| {
+            self.rules.allow_traps && matches!(it.kind, FindingKind::Trap | FindingKind::Assertion)
+        };
+        self.rules.report.add(findings.iter().filter(|it| !is_allowed(it)));
         let is_survived =
             is_complete && findings.iter().all(|finding| finding.kind.is_survivable());
         if let Some(first) = findings.first().filter(|_| !(self.rules.keep_going && is_survived)) {

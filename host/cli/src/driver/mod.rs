@@ -13,6 +13,7 @@ mod graph;
 mod launch;
 mod memory;
 mod module;
+mod panic;
 mod process;
 #[path = "../../library/protocol.rs"]
 mod protocol;
@@ -55,6 +56,9 @@ pub struct Options {
     /// Let calls succeed after a finding that the program can survive
     #[arg(long)]
     keep_going: bool,
+    /// Do not count a trap or a panic as a finding, for tests that expect one. Calls still fail
+    #[arg(long)]
+    allow_traps: bool,
     /// The program, and its arguments
     #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
@@ -96,7 +100,9 @@ fn run_program(command: &[OsString], folder: &Path) -> Result<ExitStatus> {
     }
 }
 
-pub fn run(Options { sm: card, keep_going, command, checking }: Options) -> Result<ExitCode> {
+pub fn run(
+    Options { sm: card, keep_going, allow_traps, command, checking }: Options,
+) -> Result<ExitCode> {
     let folder = tempfile::Builder::new()
         .prefix("ptxkit-")
         .tempdir()
@@ -105,7 +111,7 @@ pub fn run(Options { sm: card, keep_going, command, checking }: Options) -> Resu
         format!("cannot use {}: set TMPDIR to a folder with a short path", folder.path().display())
     })?;
     let report = Report::new(&checking, &[])?;
-    let rules = Arc::new(Rules { card, keep_going, checking, report });
+    let rules = Arc::new(Rules { card, keep_going, allow_traps, checking, report });
     let served = Arc::clone(&rules);
     thread::spawn(move || server::serve(&listener, &served));
 

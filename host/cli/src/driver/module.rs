@@ -6,6 +6,8 @@ use std::fs;
 use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
 
+use ptxkit_ptx::panic::PanicTable;
+
 use super::call::{Call, Functions};
 use super::process::{Function, Handle, Module};
 use super::status::*;
@@ -100,6 +102,8 @@ fn load(call: &mut Call, image: &[u8]) -> Done {
         );
     }
     let id = call.process.simulator.load(&ptx)?;
+    let panics = PanicTable::of(&ptx);
+    panics.iter().try_for_each(|table| call.connect_panics(&id, table))?;
     let module = call.process.new_handle();
     let mut functions = HashMap::new();
     for signature in ptxkit_ptx::signatures(&ptx).map_err(ptxkit_host::sim::Error::from)? {
@@ -110,7 +114,7 @@ fn load(call: &mut Call, image: &[u8]) -> Done {
             .0
             .insert(handle, Function { module, signature, attributes: HashMap::new() });
     }
-    call.process.modules.0.insert(module, Module { id, context, functions });
+    call.process.modules.0.insert(module, Module { id, context, functions, panics });
     call.answer(module)
 }
 

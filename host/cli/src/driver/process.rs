@@ -7,6 +7,7 @@ use ptxkit_host::Signature;
 use ptxkit_host::sim::{Chain, ModuleId, Simulator};
 use ptxkit_ptx::LaunchShape;
 use ptxkit_ptx::order::{Clock, Order};
+use ptxkit_ptx::panic::PanicTable;
 
 use super::card::Card;
 use super::status::{Done, INVALID_HANDLE, Status, refuse};
@@ -17,6 +18,7 @@ use crate::report::Report;
 pub struct Rules {
     pub card: &'static Card,
     pub keep_going: bool,
+    pub allow_traps: bool,
     pub checking: Checking,
     pub report: Report,
 }
@@ -86,6 +88,7 @@ pub struct Module {
     pub id: ModuleId,
     pub context: Handle,
     pub functions: HashMap<String, Handle>,
+    pub panics: Option<PanicTable>,
 }
 
 pub struct Function {

@@ -27,9 +27,7 @@ impl Call<'_> {
         self.context()?;
         let is_legacy = handle == LEGACY_STREAM || handle == 0 && self.symbol.suffix.is_empty();
         match self.thread().default_stream {
-            _ if is_legacy => {
-                Ok(LEGACY_STREAM)
-            }
+            _ if is_legacy => Ok(LEGACY_STREAM),
             Some(own) => Ok(own),
             None => {
                 let own = self.add_stream(0, 0)?;
@@ -234,7 +232,7 @@ impl Call<'_> {
             self.rules.checking.resident_blocks.unwrap_or(resident);
         simulator.set_host(Arc::new(self.client.clone()));
         let arguments = Vec::from_iter(arguments.iter().map(Vec::as_slice));
-        let outcome =
+        let mut outcome =
             simulator.launch_after(&mut process.chains[lane], module, name, shape, &arguments);
         self.rules.report.add_launch(simulator);
         if let seeds @ [_, _, ..] = &crate::outcomes::distinct_seeds(simulator.outcomes())[..] {
@@ -250,6 +248,9 @@ impl Call<'_> {
         let accesses = Vec::from_iter(
             process.chains[lane].touched().map(|(addresses, usage)| Access { addresses, usage }),
         );
+        if let Err(error) = &mut outcome {
+            self.explain_trap(handle, error);
+        }
         self.survive(outcome)?;
         self.account(lane, handle, &accesses);
         Ok(())

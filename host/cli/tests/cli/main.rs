@@ -1,6 +1,10 @@
 //! The `ptxkit` binary, as a user runs it.
 
+mod arguments;
+#[cfg(target_os = "linux")]
+mod driver;
 mod files;
+mod findings;
 mod launches;
 mod new;
 
@@ -11,6 +15,7 @@ use std::process::Command;
 use tempfile::TempDir;
 
 const KERNELS: &str = include_str!("kernels.ptx");
+const FORMS: &str = include_str!("forms.ptx");
 
 /// A working folder that holds `k.ptx`, and the words 1 and 2 in `in`.
 struct Folder(TempDir);
@@ -25,6 +30,14 @@ impl Folder {
         let folder = Self(TempDir::new().unwrap());
         folder.write("k.ptx", KERNELS);
         folder.write("in", [1, 0, 0, 0, 2, 0, 0, 0]);
+        folder
+    }
+
+    /// Its `k.ptx` is another module, and `racy.ptx` is that without its barrier.
+    fn with_forms() -> Self {
+        let folder = Self::new();
+        folder.write("k.ptx", FORMS);
+        folder.write("racy.ptx", FORMS.replace("bar.sync 0;", ""));
         folder
     }
 

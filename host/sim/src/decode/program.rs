@@ -28,9 +28,9 @@ pub struct Program {
 
 impl Program {
     /// The registers that decide what these instructions of the kernel do to anything but registers. A count
-    /// of tries is not among them. `None` if they hold a call.
+    /// of tries is not among them. `None` if there are none, or if they hold a call.
     pub fn steering_registers(&self, [first, last]: [Pc; 2]) -> Option<BTreeSet<u32>> {
-        let code = &self.code[first as usize..=last as usize];
+        let code = self.code.get(first as usize..=last as usize)?;
         let mut slots = BTreeSet::new();
         loop {
             let known = slots.len();

@@ -79,7 +79,7 @@ impl Warp {
             changes_seen: 0,
             has_waited: 0,
             patterns: FxHashMap::default(),
-            loops: [0; 2],
+            loops: [Pc::MAX, 0],
         };
         warp.make_room(frame);
         warp

@@ -3,10 +3,14 @@
 mod asynchronous;
 mod deprecated;
 mod findings;
+mod hunting;
 mod input;
+mod instructions;
+mod living;
 mod matrix;
 mod mutations;
 mod ordering;
+mod profile;
 mod random_programs;
 mod scheduling;
 mod snippet;

@@ -44,7 +44,10 @@ impl Snippet {
 
     /// Runs other text with this snippet's launch, and gives the words behind `%g`.
     pub fn run_text(&self, ptx: &str, seed: u64) -> Result<Vec<u32>, Error> {
-        let mut simulator = Simulator::new(self.settings.clone().seed(seed));
+        self.run_on(&mut Simulator::new(self.settings.clone().seed(seed)), ptx)
+    }
+
+    pub fn run_on(&self, simulator: &mut Simulator, ptx: &str) -> Result<Vec<u32>, Error> {
         let module = simulator.load(ptx)?;
         let address = simulator.alloc(WORDS * 4)?;
         simulator.fill(address, WORDS * 4, 0)?;

@@ -38,6 +38,8 @@ pub struct Plan {
     pub may_hang: bool,
     /// Whether the fault shows only when blocks start in reverse.
     pub needs_reverse_start: bool,
+    /// Whether the fault shows only on some of the schedules that hunt.
+    pub needs_hunting: bool,
 }
 
 /// One block, whose twin leaves `expected(index)` in each of `words` outputs.
@@ -50,6 +52,7 @@ pub const fn gives(words: u32, expected: fn(u32) -> u32) -> Plan {
         is_zeroed: true,
         may_hang: false,
         needs_reverse_start: false,
+        needs_hunting: false,
     }
 }
 
@@ -72,5 +75,9 @@ impl Plan {
 
     pub(crate) const fn needs_reverse_start(self) -> Self {
         Self { needs_reverse_start: true, ..self }
+    }
+
+    pub(crate) const fn needs_hunting(self) -> Self {
+        Self { needs_hunting: true, ..self }
     }
 }

@@ -1,7 +1,7 @@
 //! Faulty kernels, each with its corrected twin.
 //!
 //! A case is a `case!` line and the kernel after it, which is built twice: with `FIXED` false it
-//! has the fault. Each line that the finding must name ends in `//~` and the finding's kind.
+//! has the fault. Each line that the finding must name ends in `//~` and the finding's kind, or `panic`.
 //!
 //! The kernel's parameters are slices of 4-byte items. The first is its output, and any others
 //! start as 256 zeros.
@@ -29,6 +29,7 @@ pub mod asynchronous;
 pub mod atomics;
 pub mod barriers;
 pub mod clusters;
+pub mod luck;
 pub mod masks;
 pub mod ordering;
 pub mod progress;

@@ -28,8 +28,9 @@ pub fn take_product(decoder: &mut Decoder, [d, a, b]: [Item; 3]) -> Decoded<(Pro
         product.differs = decoder.require_any(&["and", "xor"])? == "xor";
         decoder.require_any(&["popc"])?;
     } else if d == Item::F64 {
-        let rounding = decoder.take_any(&["rn", "rz", "rm", "rp"]).filter(|&it| it != "rn");
-        product.directed = rounding.and_then(|it| ptxkit_alu::decode(&format!("fma.{it}.f64")));
+        let rounding = decoder.take_any(&["rn", "rz", "rm", "rp"]).unwrap_or("rn");
+        product.fma =
+            ptxkit_alu::decode(&format!("fma.{rounding}.f64")).map(|it| (it, rounding == "rn"));
     }
     Ok((product, d == Item::S32 && a != Item::B1 && decoder.take("satfinite")))
 }

@@ -31,8 +31,8 @@ pub struct Product {
     pub passes: Passes,
     /// Whether one-bit items are combined by `.xor`.
     pub differs: bool,
-    /// The fused multiply-add of `f64`s, unless it rounds to nearest.
-    pub directed: Option<ptxkit_alu::Operation>,
+    /// The fused multiply-add of `f64`s, and whether it rounds to nearest.
+    pub fma: Option<(ptxkit_alu::Operation, bool)>,
 }
 
 fn power_of_two(exponent: i32) -> f64 {
@@ -57,7 +57,7 @@ struct Row<'a> {
 
 impl Product {
     pub fn new([sums, a, b]: [Item; 3]) -> Self {
-        Self { factors: [a, b], sums, passes: Passes::One, differs: false, directed: None }
+        Self { factors: [a, b], sums, passes: Passes::One, differs: false, fma: None }
     }
 
     /// The bits below the largest exponent that the terms keep.
@@ -79,7 +79,8 @@ impl Product {
         let scale = power_of_two(self.kept_bits() - top);
         let total = terms.map(|term| i64::from((term * scale) as i32)).sum::<i64>() as f64 / scale;
         if self.sums == Item::F16 {
-            return self.sums.nearest(total);
+            // The sum removes the sign of a zero.
+            return self.sums.nearest(total) + 0.0;
         }
         let unit = power_of_two(exponent(total, -126).max(-126) - self.kept_bits().min(23));
         match (total / unit) as i64 as f64 * unit {
@@ -91,13 +92,16 @@ impl Product {
     fn dot(&self, sum: f64, a: Row, b: Row) -> f64 {
         let pairs = a.values.iter().zip(b.values);
         let depth = a.values.len();
-        match (self.sums, self.passes, self.directed) {
-            (_, _, Some(fma)) => pairs.fold(sum, |sum, (&x, &y)| {
+        match (self.sums, self.passes, self.fma) {
+            (_, _, Some((fma, is_nearest))) => pairs.fold(sum, |sum, (&x, &y)| {
+                let quick = x.mul_add(y, sum);
+                if is_nearest && !quick.is_nan() {
+                    return quick;
+                }
                 let mut result = [[0; 32]];
                 fma.run(&[x, y, sum].map(|it| [it.to_bits(); 32]).each_ref(), &mut result, 1);
                 f64::from_bits(result[0][0])
             }),
-            (Item::F64, ..) => pairs.fold(sum, |sum, (x, y)| x.mul_add(*y, sum)),
             (Item::S32, ..) if self.differs => sum + pairs.filter(|(x, y)| x != y).count() as f64,
             (Item::S32, ..) => pairs.fold(sum, |sum, (x, y)| sum + x * y),
             (_, Passes::One, _) => self.pass(sum, a, b, 0..depth),

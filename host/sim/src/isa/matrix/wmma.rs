@@ -13,8 +13,8 @@ use crate::machine::{Batch, Checked, Executor, Flow, Semantics, Step, Strand};
 use crate::poison::Poison;
 use crate::race::Effect;
 
-/// Of each row in memory. The ISA asks for more, but CUDA's manual promises that this is enough.
-const ALIGNMENT: u64 = 16;
+/// The ISA aligns each row in memory to a lane's fragment, but CUDA's manual promises that this is enough.
+const MOST_ALIGNMENT: u64 = 16;
 
 /// Whether `wmma` has this `[M, N, K]` for factors of this type.
 pub fn is_shape(shape: [usize; 3], factor: Item) -> bool {
@@ -94,12 +94,14 @@ impl Stored {
             let finding = executor.finding(FindingKind::MatrixMisuse, message, lane, "is here");
             return Err(finding.help("all 32 lanes must give the same address and stride").into());
         }
-        if !(starts[0] | strides[0]).is_multiple_of(ALIGNMENT) {
+        let fragment = self.layout.registers() as u64 * u64::from(self.layout.scalar().bits / 8);
+        let alignment = fragment.min(MOST_ALIGNMENT);
+        if !(starts[0] | strides[0]).is_multiple_of(alignment) {
             let message =
                 format!("a matrix at {:#x}, with rows {} bytes apart", starts[0], strides[0]);
             let finding = executor.finding(FindingKind::Misaligned, message, 0, "uses it here");
             return Err(finding
-                .help(format!("each row must start at a multiple of {ALIGNMENT} bytes"))
+                .help(format!("each row must start at a multiple of {alignment} bytes"))
                 .into());
         }
         let size = bits.div_ceil(8);

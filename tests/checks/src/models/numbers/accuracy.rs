@@ -61,7 +61,7 @@ where
             "{name}({argument:e}) is {accurate:e} on the device, and {on_host:e} on the host"
         );
     }
-    if rig.device.is_gpu() {
+    if !rig.is_simulated() {
         const RUN: u32 = 1 << 12;
         outcomes = run::<F>(rig, &(0..=u32::MAX).step_by(RUN as usize).collect::<Vec<_>>(), RUN)?;
     }

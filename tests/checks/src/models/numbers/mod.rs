@@ -6,7 +6,9 @@ mod differential;
 mod forms;
 mod operands;
 mod probe;
+mod products;
 mod tolerance;
+mod video;
 
 use crate::Check;
 
