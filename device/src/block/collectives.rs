@@ -35,7 +35,7 @@ fn own_slot<T>() -> Shared<T> {
 /// none may have exited. Values are in the order of [`rank`](Self::rank).
 ///
 /// The safe ones declare their own shared memory, 32 values for each type, and wait at the block's
-/// barrier twice. The `_in` ones take the memory and wait once; they also work with Rust-CUDA.
+/// barrier twice. The `_in` ones take the memory and wait once; they also work with `cuda_builder` alone.
 #[ptxkit_macros::gate_methods]
 impl<const X: u32, const Y: u32, const Z: u32> Block<X, Y, Z>
 where

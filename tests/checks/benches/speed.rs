@@ -6,7 +6,7 @@
 #[path = "../tests/foreign/harness/mod.rs"]
 mod harness;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{env, fs};
 
 use bytemuck::{cast_slice, cast_slice_mut};
@@ -47,8 +47,13 @@ fn tickets(threads: u32) -> Job {
 }
 
 /// The time of the launch alone, and its count of thread-instructions.
-fn run(kernel: &str, threads: u32, job: &Job, checks: bool) -> Result<(Duration, u64), Error> {
-    let mut simulator = Simulator::new(Settings::default().checks(checks));
+fn run(
+    kernel: &str,
+    threads: u32,
+    job: &Job,
+    settings: Settings,
+) -> Result<(Duration, u64), Error> {
+    let mut simulator = Simulator::new(settings);
     let module = simulator.load(SOURCE.ptx())?;
     let input_bytes = job.input.len() * 4;
     let output_bytes = job.expected.len() * 4;
@@ -82,12 +87,33 @@ fn measure(kernel: &str, threads: u32, job: &Job, checks: bool) -> Result<(), Er
     take_peak_mebibytes();
     let mut best = (Duration::MAX, 0);
     for _ in 0..RUNS {
-        best = best.min(run(kernel, threads, job, checks)?);
+        best = best.min(run(kernel, threads, job, Settings::default().checks(checks))?);
     }
     let seconds = best.0.as_secs_f64();
     let speed = best.1 as f64 / seconds / 1e6;
     let peak = take_peak_mebibytes().map_or("unknown".to_owned(), |peak| peak.to_string());
     println!("{kernel:<8} {threads:>9} {checks:>7} {seconds:>8.3} {speed:>10.0} {peak:>9}");
+    Ok(())
+}
+
+/// Sixteen schedules side by side, and one after another, by the clock.
+fn measure_seeds(kernel: &str, threads: u32, job: &Job) -> Result<(), Error> {
+    let time = |all: Vec<Settings>| -> Result<f64, Error> {
+        let mut best = f64::MAX;
+        for _ in 0..RUNS {
+            let start = Instant::now();
+            all.iter()
+                .try_for_each(|settings| run(kernel, threads, job, settings.clone()).map(drop))?;
+            best = best.min(start.elapsed().as_secs_f64());
+        }
+        Ok(best)
+    };
+    let together = time(vec![Settings::default().seeds(16)])?;
+    let apart = time((0..16).map(|seed| Settings::default().seed(seed).hunt(true)).collect())?;
+    println!(
+        "16 seeds of {kernel}: {together:.2} s side by side, {apart:.2} s in turn: {:.2} times",
+        apart / together
+    );
     Ok(())
 }
 
@@ -109,6 +135,16 @@ fn main() -> Result<(), Error> {
                 measure(kernel, threads, &job, true)?;
             }
         }
+    }
+    let is_wanted = |name: &str| filter.as_ref().is_none_or(|filter| name.contains(filter));
+    if is_wanted("widths") {
+        let job = Job { input: Vec::new(), expected: vec![0x0101_0101; 4 << 20] };
+        measure("words", 4 << 20, &job, true)?;
+        measure("bytes", 16 << 20, &job, true)?;
+    }
+    if is_wanted("seeds") {
+        measure_seeds("reduce", 1000 * BLOCK, &reduce(1000 * BLOCK))?;
+        measure_seeds("sort", 400 * BLOCK, &sort(400 * BLOCK))?;
     }
     Ok(())
 }

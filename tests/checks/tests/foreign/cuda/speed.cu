@@ -53,3 +53,7 @@ KERNEL tickets(const u32*, u32* out) {
     const u32 ticket = Word(out[0]).fetch_add(1, cuda::memory_order_acq_rel);
     out[1 + ticket] = ticket;
 }
+
+// Each adds 1 to every byte of its output.
+extern "C" __global__ void bytes(const unsigned*, unsigned char* out) { out[blockIdx.x * blockDim.x + threadIdx.x] += 1; }
+extern "C" __global__ void words(const unsigned*, unsigned* out) { out[blockIdx.x * blockDim.x + threadIdx.x] += 0x01010101; }
