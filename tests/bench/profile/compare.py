@@ -8,9 +8,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-# Each of our counts, and the metrics of ncu whose sum it should be.
+# Each of our counts, and the metric of ncu that it should equal, less a second one if there are two.
 METRICS: dict[str, list[str]] = {
-    "bank_conflicts": ["derived__memory_l1_wavefronts_shared_excessive"],
+    "bank_conflicts": ["memory_l1_wavefronts_shared", "memory_l1_wavefronts_shared_ideal"],
     "sectors_fetched": ["memory_l2_theoretical_sectors_global"],
     "sectors_used": ["memory_l2_theoretical_sectors_global_ideal"],
     "local_bytes": ["smsp__sass_data_bytes_mem_local.sum"],
@@ -32,10 +32,15 @@ def compare(ptxkit: str, ptx: Path, kernel: str) -> str:
     output_of(ptxkit, "sim", *launch, "--profile", f"--json={report}")
     lines = json.loads(report.read_text())["profile"]
     wanted = ",".join(name for names in METRICS.values() for name in names)
-    listing = output_of("ncu", "--clock-control=none", "--csv", "--print-units=base", f"--metrics={wanted}", ptxkit, "launch", *launch)
+    options = ["--clock-control=none", "--csv", "--print-units=base", f"--metrics={wanted}"]
+    listing = output_of("ncu", *options, ptxkit, "launch", *launch)
     rows = csv.DictReader(line for line in listing.splitlines() if line.startswith('"'))
-    theirs = {row["Metric Name"]: row["Metric Value"].replace(",", "") for row in rows}
-    cells = [f"{sum(line[count] for line in lines)} / {'+'.join(theirs.get(name, '?') for name in names)}" for count, names in METRICS.items()]
+    # The metrics of single instructions have their total first.
+    theirs = {row["Metric Name"]: int(row["Metric Value"].split()[0].replace(",", "")) for row in rows}
+    cells = [
+        f"{sum(line[count] for line in lines)} / {theirs[first] - sum(theirs[name] for name in rest)}"
+        for count, (first, *rest) in METRICS.items()
+    ]
     return f"{kernel:<18}" + "".join(f"{cell:>20}" for cell in cells)
 
 

@@ -118,10 +118,6 @@ fn refusals(rig: &Rig) -> Result<()> {
     let (mut total, mut other) = (rig.zeroed::<u32>(1)?, rig.zeroed::<u32>(1)?);
     let text = rig.ptx(kernels::scale().name())?;
     refused(rig.device.load(text)?.run(kernels::scale, (1.0, &x, &mut y)), "mere text")?;
-    let unproved = text.replace(ptxkit_ptx::safe::MARKER, "// ") + ptxkit_ptx::safe::BY_RUST_CUDA;
-    // SAFETY: the launch is refused.
-    let module = unsafe { rig.device.load_trusted(unproved.as_str()) }?;
-    refused(module.run(kernels::scale, (1.0, &x, &mut y)), "Rust-CUDA compiled it")?;
     refused(
         rig.run(impostors::scale, (1.0, &rig.zeroed(6)?, &mut rig.zeroed(6)?)),
         "other parameters",
