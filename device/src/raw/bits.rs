@@ -51,6 +51,7 @@ pub fn bfi<T: Integer>(field: T, base: T, pos: u8, len: u8) -> T {
 #[instruction("bfind{T:.u32|.s32|.u64|.s64} {0}, {value};", pure)]
 pub fn bfind<T: Integer>(value: T) -> u32 {
     let wide: i128 = value.into();
+    #[allow(clippy::disallowed_methods, reason = "only the host runs this body")]
     (if wide < 0 { !wide } else { wide }).checked_ilog2().unwrap_or(u32::MAX)
 }
 

@@ -60,7 +60,7 @@ pub fn static_shared<T, Site, const LINE: u32>() -> u32 {
             core::arch::asm!(
                 "cvt.u32.u64 {address}, {key};",
                 address = out(reg32) address,
-                key = in(reg64) ptxkit_shared_key::<T, Site, LINE> as *const (),
+                key = in(reg64) ptxkit_shared_key::<T, Site, LINE> as *const () as usize,
                 options(pure, nomem, nostack),
             );
         }

@@ -10,6 +10,7 @@ use crate::scope::{Gpu, Sys};
 use crate::tensor::{Shape, Swizzle, TensorMap, TensorMapMut, Tile};
 
 /// A digest of a kind of parameter, and of the numbers that it depends on.
+#[allow(clippy::disallowed_methods, reason = "only the compiler evaluates it")]
 pub const fn fingerprint(kind: &str, numbers: &[u64]) -> u64 {
     let mut digest = crate::features::key(kind);
     let mut rest = numbers;

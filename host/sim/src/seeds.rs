@@ -68,9 +68,11 @@ impl Outcome {
     }
 }
 
+type Ending = Result<(Run, Outcome), Error>;
+
 #[derive(Default)]
 struct Gathered {
-    results: Vec<(u32, Result<(Run, Outcome), Error>)>,
+    results: Vec<(u32, Ending)>,
     /// The state after the first run that failed, or else after the first. The key says which it is.
     kept: Option<((bool, u32), Device, Chain)>,
 }

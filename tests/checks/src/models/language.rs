@@ -194,7 +194,9 @@ fn aligned_calls_stay_whole(rig: &Rig) -> Result<()> {
     )
 }
 
-fn stay_whole(rig: &Rig, kernels: &[Kernel<(&'static [f32], Global<[f32]>)>]) -> Result<()> {
+type Product = Kernel<(&'static [f32], Global<[f32]>)>;
+
+fn stay_whole(rig: &Rig, kernels: &[Product]) -> Result<()> {
     for (kernel, len) in kernels.iter().flat_map(|&kernel| [(kernel, 20), (kernel, 18)]) {
         // A copy may hang a card, so it must not get there.
         let body = body(rig, kernel.name())?;

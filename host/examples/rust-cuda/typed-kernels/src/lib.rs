@@ -16,8 +16,9 @@ pub type Patch = Tile<[[u32; 32]; 4]>;
 
 /// Under Rust-CUDA, a kernel may call `cuda_std` too.
 #[inline(always)]
+#[allow(unexpected_cfgs, reason = "only Rust-CUDA knows this feature, and it always sets it")]
 fn block_number(block: Block<THREADS>) -> u32 {
-    #[cfg(target_os = "cuda")]
+    #[cfg(target_feature = "compute_50")]
     assert!(cuda_std::thread::block_idx_x() == block.index().x);
     block.index().x
 }
