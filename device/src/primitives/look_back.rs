@@ -1,31 +1,33 @@
 //! A scan over a grid's tiles in one pass: the decoupled look-back of Merrill and Garland.
 //!
-//! A tile publishes its own total at once, and its inclusive prefix when it knows that. Every 32 bits
-//! of a value share an atomic word with a tag that says which of the two they belong to. So a value
-//! whose tags agree is whole, and relaxed accesses at the GPU's scope need no fence.
+//! It has two levels. A tile publishes its total at once. The last of each 32 tiles publishes the total of
+//! that group instead, and then the prefix up to it. Groups are always combined from left to right, so the
+//! result does not depend on which prefix a tile finds.
+//!
+//! Every 32 bits of a value share an atomic word with a tag that says whether they belong to a total or a
+//! prefix. So a value whose tags agree is whole, and relaxed accesses at the GPU's scope need no fence.
 
 use core::marker::PhantomData;
-use core::mem::MaybeUninit;
 
 use crate::arch::{Sm70, Target};
 use crate::atomic::Atomic;
-use crate::mem::{Global, Plain};
+use crate::lane;
+use crate::mem::Global;
 use crate::operator::Operator;
 use crate::order::Relaxed;
 use crate::scope::Gpu;
+use crate::warp::pack::map_words;
 use crate::warp::{Collectives, Group, Shuffle, Warp};
-use crate::{lane, unroll};
 
 const NOTHING: u32 = 0;
 const TOTAL: u32 = 1;
 const PREFIX: u32 = 2;
 
-const MAX_WORDS: usize = 8;
+const GROUP: u32 = lane::COUNT;
 
 /// The state that tiles share to learn what comes before them. Needs sm_70.
 ///
-/// A `T` has no padding, and 4 to 32 bytes in whole words. Only these values pass between tiles: the
-/// look-back orders no other memory.
+/// Only the values of `T` pass between tiles: the look-back orders no other memory.
 ///
 /// ```
 /// use ptxkit::prelude::*;
@@ -53,17 +55,15 @@ const MAX_WORDS: usize = 8;
 #[doc(alias("ScanTileState", "TilePrefixCallbackOp", "decoupled_look_back"))]
 #[derive(Clone, Copy, Debug)]
 pub struct LookBack<T> {
-    /// The number of claimed tiles, and then the words of each tile.
+    /// The number of claimed tiles, then a slot for each whole group, and then one for each other tile.
     state: Global<[Atomic<u64, Gpu>]>,
     value: PhantomData<T>,
 }
 
-impl<T: Plain + Shuffle> LookBack<T> {
+impl<T: Shuffle> LookBack<T> {
     const WORDS: usize = {
-        let words = size_of::<T>() / 4;
-        let fits = size_of::<T>().is_multiple_of(4) && matches!(words, 1..=MAX_WORDS);
-        assert!(fits && !T::HAS_PADDING, "a look-back's value is 1 to 8 words with no padding");
-        words
+        assert!(T::PARTS.words() > 0, "a look-back's value cannot be empty");
+        T::PARTS.words()
     };
 
     /// The length of the state for this many tiles.
@@ -80,7 +80,7 @@ impl<T: Plain + Shuffle> LookBack<T> {
     }
 }
 
-impl<T: Plain + Shuffle> LookBack<T>
+impl<T: Shuffle> LookBack<T>
 where
     for<'gate> Target: Sm70,
 {
@@ -103,8 +103,8 @@ where
     /// `st.relaxed.gpu` and `ld.relaxed.gpu`. One warp makes this call for each claimed tile, in the
     /// order of its block's claims, and all lanes pass the same arguments.
     ///
-    /// `identity` changes no value that it is combined with. How the totals are grouped depends on
-    /// timing, so a sum of floats can differ from run to run.
+    /// `identity` changes no value that it is combined with. How the totals are grouped depends only on
+    /// the number of the tile, so a sum of floats is the same on each run.
     ///
     /// # Panics
     /// If the state is too short for this tile.
@@ -119,72 +119,95 @@ where
         operator: impl Operator<T>,
     ) -> T {
         assert!(Self::words(tile as usize + 1) <= self.state.len(), "the state has no such tile");
-        let mut prefix = identity;
-        let mut end = tile;
-        // SAFETY: the state has this tile, and so the earlier ones.
+        let (group, place, lane) = (tile / GROUP, tile % GROUP, lane::id());
+        let groups = ((self.state.len() - 1) / Self::WORDS / GROUP as usize) as u32;
+        let (first_slot, is_last) = (groups.wrapping_add(group * (GROUP - 1)), place == GROUP - 1);
+        // Each lane tests against its own tile, so it stays in bounds whatever others pass.
+        let earlier = group.wrapping_sub(lane::COUNT - lane);
+        let mut near = (if lane < place { NOTHING } else { TOTAL }, identity);
+        let mut far = (if earlier < group { NOTHING } else { PREFIX }, identity);
+        // SAFETY: the state has this tile, and so the slots of the earlier tiles and groups.
         unsafe {
-            self.publish(warp, tile, TOTAL, total);
+            if !is_last {
+                self.publish(warp, first_slot.wrapping_add(place), TOTAL, total);
+            }
             loop {
-                // Each lane tests against its own tile, so it stays in bounds whatever others pass.
-                let earlier = end.wrapping_sub(lane::COUNT - lane::id());
-                let (tag, value) =
-                    if earlier < tile { self.inspect(earlier) } else { (PREFIX, identity) };
-                // What lies before the nearest prefix is part of it.
-                let prefixes = warp.ballot(tag == PREFIX);
-                let is_needed = (prefixes & lane::mask_gt()).is_empty();
-                if warp.any(is_needed && tag == NOTHING) {
-                    continue;
+                if near.0 == NOTHING {
+                    near = self.inspect(first_slot.wrapping_add(lane));
                 }
-                let window = warp.reduce(if is_needed { value } else { identity }, operator);
-                prefix = operator.combine(window, prefix);
-                if !prefixes.is_empty() {
+                if far.0 != PREFIX {
+                    far = self.inspect(earlier);
+                }
+                if warp.all(near.0 != NOTHING) {
                     break;
                 }
-                end = end.wrapping_sub(lane::COUNT);
             }
-            self.publish(warp, tile, PREFIX, operator.combine(prefix, total));
+            let in_group = warp.reduce(near.1, operator);
+            let of_group = operator.combine(in_group, total);
+            if is_last {
+                self.publish(warp, group, TOTAL, of_group);
+            }
+            let nearest = loop {
+                // What lies before the nearest prefix is part of it.
+                let nearest = warp.ballot(far.0 == PREFIX).last();
+                if let Some(nearest) =
+                    nearest.filter(|_| warp.ballot(far.0 == NOTHING).last() < nearest)
+                {
+                    break nearest;
+                }
+                if far.0 != PREFIX {
+                    far = self.inspect(earlier);
+                }
+            };
+            let mut before_group = warp.shuffle(far.1, nearest);
+            for later in nearest + 1..lane::COUNT {
+                before_group = operator.combine(before_group, warp.shuffle(far.1, later));
+            }
+            if is_last {
+                self.publish(warp, group, PREFIX, operator.combine(before_group, of_group));
+            }
+            operator.combine(before_group, in_group)
         }
-        prefix
     }
 
     /// # Safety
-    /// The state has this tile.
+    /// The state has this slot.
     #[inline(always)]
-    unsafe fn publish(self, warp: Warp, tile: u32, tag: u32, value: T) {
+    unsafe fn publish(self, warp: Warp, slot: u32, tag: u32, value: T) {
         if warp.is_leader() {
-            unroll!(for word in 0..MAX_WORDS {
-                if word < Self::WORDS {
-                    // SAFETY: the caller's promise, and a `T` is whole words of data.
-                    unsafe {
-                        let bits = (&raw const value).cast::<u32>().add(word).read_unaligned();
-                        let slot = self.state.get_unchecked(Self::words(tile as usize) + word);
-                        slot.store(u64::from(tag) << 32 | u64::from(bits), Relaxed);
-                    }
-                }
-            });
+            let mut index = Self::words(slot as usize);
+            map_words(
+                Some(value),
+                #[inline(always)]
+                |bits| {
+                    // SAFETY: the caller's promise.
+                    let word = unsafe { self.state.get_unchecked(index) };
+                    word.store(u64::from(tag) << 32 | u64::from(bits), Relaxed);
+                    index += 1;
+                    bits
+                },
+            );
         }
     }
 
-    /// What a tile has published. A value that is half replaced counts as nothing.
+    /// What a slot holds. A value that is half replaced counts as nothing.
     ///
     /// # Safety
-    /// The state has this tile.
+    /// The state has this slot.
     #[inline(always)]
-    unsafe fn inspect(self, tile: u32) -> (u32, T) {
-        let mut tag = NOTHING;
-        let mut value = MaybeUninit::<T>::uninit();
-        // SAFETY: the caller's promise. The words fill the value, and any bits are a `T`.
-        unsafe {
-            unroll!(for word in 0..MAX_WORDS {
-                if word < Self::WORDS {
-                    let slot = self.state.get_unchecked(Self::words(tile as usize) + word);
-                    let both = slot.load(Relaxed);
-                    value.as_mut_ptr().cast::<u32>().add(word).write_unaligned(both as u32);
-                    let own_tag = (both >> 32) as u32;
-                    tag = if word == 0 || own_tag == tag { own_tag } else { NOTHING };
-                }
-            });
-            (tag, value.assume_init())
-        }
+    unsafe fn inspect(self, slot: u32) -> (u32, T) {
+        // The tags of a total and a prefix have no bit in common.
+        let (mut index, mut tag) = (Self::words(slot as usize), TOTAL | PREFIX);
+        let value = map_words(
+            None,
+            #[inline(always)]
+            |_| {
+                // SAFETY: the caller's promise.
+                let both = unsafe { self.state.get_unchecked(index) }.load(Relaxed);
+                (index, tag) = (index + 1, tag & (both >> 32) as u32);
+                both as u32
+            },
+        );
+        (tag, value)
     }
 }

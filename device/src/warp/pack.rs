@@ -100,7 +100,7 @@ impl Parts {
         [self.start(WORD), self.start(HALF), self.start(BYTE), self.start(BIT)]
     }
 
-    const fn words(self) -> usize {
+    pub(crate) const fn words(self) -> usize {
         self.start(PART_BITS.len()).div_ceil(32)
     }
 }
@@ -163,7 +163,7 @@ fn with_words<T: Shuffle>(value: Option<T>, change: impl FnOnce(&mut [u32])) -> 
 
 /// Passes each word of `value` through `exchange`.
 #[inline(always)]
-pub(super) fn map_words<T: Shuffle>(value: Option<T>, mut exchange: impl FnMut(u32) -> u32) -> T {
+pub(crate) fn map_words<T: Shuffle>(value: Option<T>, mut exchange: impl FnMut(u32) -> u32) -> T {
     with_words(
         value,
         #[inline(always)]
