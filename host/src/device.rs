@@ -12,6 +12,7 @@ use crate::backend::{Backend, Handle, Home, lock};
 use crate::gpu::Gpu;
 use crate::safe::Proofs;
 use crate::simulated::Simulated;
+use crate::status::Statuses;
 use crate::stream::{Lease, Owner, Queue};
 use crate::{Buffer, Error, Graph, Module, Pinned, PtxSource, Stream};
 
@@ -33,6 +34,7 @@ use crate::{Buffer, Error, Graph, Module, Pinned, PtxSource, Stream};
 pub struct Device(pub(crate) Arc<Shared>);
 
 pub(crate) struct Shared {
+    pub statuses: Statuses,
     backend: Arc<dyn Backend>,
     pub main: Arc<Lease>,
     pub allocations: Allocations,
@@ -261,7 +263,8 @@ impl Device {
 
     /// Waits for the work of all its streams so far, and reports a kernel's failure.
     pub fn synchronize(&self) -> Result<(), Error> {
-        self.queue().synchronize()
+        self.queue().synchronize()?;
+        self.0.statuses.report()
     }
 
     /// Makes each wait on a GPU give up after `limit`, with [`Error::TimeLimit`]. There is none at
@@ -298,6 +301,7 @@ impl Device {
         let main = Lease::main(Queue::new(backend.clone()), backend.main_stream(), is_lent, owner);
         let allocations = Allocations::default();
         Self(Arc::new(Shared {
+            statuses: Statuses::new(backend.clone()),
             backend,
             main: Arc::new(main),
             allocations,
@@ -318,7 +322,7 @@ impl Device {
     /// left for the next call to report.
     pub(crate) fn settle(&self) -> bool {
         !self.backend().is_overdue()
-            && matches!(self.synchronize(), Ok(()) | Err(Error::Panic(_) | Error::Fault(_)))
+            && matches!(self.queue().synchronize(), Ok(()) | Err(Error::Panic(_) | Error::Fault(_)))
     }
 
     pub(crate) fn is(&self, other: &Self) -> bool {
@@ -331,6 +335,15 @@ fn without_wrapping(ptx: &str) -> &str {
     let is_filler = |last: char| last == '\0' || last.is_ascii_whitespace();
     ptx.trim_start_matches('\u{feff}').trim_end_matches(is_filler)
 }
+
+/// Clones are equal, and share their buffers. Two that were opened separately are not, even on one card.
+impl PartialEq for Device {
+    fn eq(&self, other: &Self) -> bool {
+        self.is(other)
+    }
+}
+
+impl Eq for Device {}
 
 impl fmt::Debug for Device {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {

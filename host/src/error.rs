@@ -56,6 +56,11 @@ pub enum Error {
     #[error("a kernel failed on the GPU: {0}; run it on the simulator to learn where")]
     Fault(String),
 
+    /// A kernel found a bad value in device memory, and set a [`Status`](crate::Status). The device can still be
+    /// used.
+    #[error("{0}")]
+    BadData(&'static str),
+
     /// A kernel on a GPU has outlasted [`Device::set_time_limit`](crate::Device::set_time_limit).
     #[error(
         "a kernel is still running after the time limit of {0:?}; only ending the process stops \

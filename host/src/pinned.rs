@@ -78,6 +78,7 @@ impl<T: Plain> Pinned<T> {
     pub fn read(&self, range: impl RangeBounds<usize>) -> Result<Cow<'_, [T]>, Error> {
         let view = self.slice(range);
         view.device().queue().synchronize_for(&view.access(Usage::Read))?;
+        view.device().0.statuses.report()?;
         if !view.device().is_gpu() {
             return view.download(&|at| T::is_data(at % size_of::<T>())).map(Cow::Owned);
         }
@@ -98,6 +99,7 @@ impl<T: Plain> Pinned<T> {
     ) -> Result<impl DerefMut<Target = [T]>, Error> {
         let view = self.0.slice(range);
         view.device().queue().synchronize_for(&view.access(Usage::Write))?;
+        view.device().0.statuses.report()?;
         if !view.device().is_gpu() {
             return Ok(Items::Copied(view.download(&|_| false)?, view));
         }

@@ -54,7 +54,8 @@ impl Event {
 
     /// Waits for it, and reports a kernel's failure.
     pub fn synchronize(&self) -> Result<(), Error> {
-        self.queue.synchronize_marker(self.live_marker()?)
+        self.queue.synchronize_marker(self.live_marker()?)?;
+        self.device.0.statuses.report()
     }
 
     /// Whether it has happened. On the simulator it always has.

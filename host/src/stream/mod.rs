@@ -281,7 +281,8 @@ impl Stream {
     /// Waits for the stream's work so far, and reports a kernel's failure.
     pub fn synchronize(&self) -> Result<(), Error> {
         self.require_live()?;
-        self.lease.queue.synchronize_stream(self.lease.number)
+        self.lease.queue.synchronize_stream(self.lease.number)?;
+        self.device.0.statuses.report()
     }
 
     /// Waits for the work that `queue` puts on this stream, and gives the time that the device took.
