@@ -6,7 +6,17 @@ fn main() {
     {
         use ptxkit_build::{Arch, Builder};
 
-        Builder::new("ptxkit-algorithms-device").archs([Arch::SM_80, Arch::SM_90]).embed();
+        const INSTANCES: &str = "reduce scan sort sort-pairs select histogram top-k u8 i8 u16 i16 u32 i32 u64 i64 f16 bf16 f32 f64";
+
+        let enabled = std::env::var("CARGO_CFG_FEATURE").unwrap_or_default();
+        let with_feature =
+            |builder: Builder, name: &str| match enabled.split(',').any(|it| it == name) {
+                true => builder.feature(name),
+                // Another crate can turn it on for the host alone, and calls then look for the kernel in vain.
+                false => builder.host_only(name),
+            };
+        let algorithms = Builder::new("ptxkit-algorithms-device").archs([Arch::SM_80, Arch::SM_90]);
+        INSTANCES.split(' ').fold(algorithms, with_feature).embed();
         Builder::new("ptxkit-gemm-device").archs([Arch::SM_80, Arch::SM_90A]).embed();
     }
 }

@@ -10,6 +10,10 @@ pub mod sort;
 pub mod sum;
 pub mod top_k;
 
+mod features;
+
+pub use features::JOBS;
+
 use ptxkit::launch::start_next_kernel;
 use ptxkit::prelude::*;
 

@@ -1,13 +1,23 @@
 //! The loaded kernels, and what all jobs share.
 
 use std::fmt;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use ptxkit::mem::Plain;
-use ptxkit_algorithms_device::clear_state;
-use ptxkit_host::{Buffer, Device, Error, Launch, Module, PtxSource, Stream, ViewMut};
+use ptxkit_algorithms_device::{JOBS, clear_state};
+use ptxkit_host::{
+    Buffer, Device, Error, Launch, Module, PtxSource, RawSlice, Status, Stream, View, ViewMut,
+};
+use ptxkit_jobs::Instances;
 
-/// Sum, scan, sort and top-k, loaded on a device. They need sm_80.
+use crate::split::BAD_OFFSETS;
+
+/// Reductions, scans, sorts, selections, histograms and top-k, loaded on a device. They need sm_80.
+///
+/// [`sum`](Self::sum), [`exclusive_scan`](Self::exclusive_scan), [`sort`](Self::sort),
+/// [`sort_pairs`](Self::sort_pairs) and [`top_k`](Self::top_k) have fixed types, and are always there. The other
+/// jobs are generic, and each needs its instance: from [the crate's features](crate#features), or from
+/// [`with_instances`](Self::with_instances).
 ///
 /// Every job is queued on the device's main stream, and returns without waiting for it. For another stream,
 /// or a graph, see [`on`](Self::on).
@@ -37,6 +47,9 @@ use ptxkit_host::{Buffer, Device, Error, Launch, Module, PtxSource, Stream, View
 /// ```
 pub struct Algorithms {
     pub(crate) module: Module,
+    /// That module, and those that have more instances.
+    pub(crate) modules: Arc<[(Module, Instances)]>,
+    pub(crate) bad_offsets: Status,
     pub(crate) stream: Stream,
     /// Absent if it allocates in the order of its stream.
     scratch: Option<Mutex<Buffer<u8>>>,
@@ -62,7 +75,21 @@ impl Algorithms {
         ptx: &(impl PtxSource + ?Sized),
     ) -> Result<Self, Error> {
         let scratch = Some(Mutex::new(device.alloc(0)?));
-        Ok(Self { module: device.load(ptx)?, stream: device.main_stream(), scratch })
+        let (module, bad_offsets) = (device.load(ptx)?, device.status(BAD_OFFSETS)?);
+        let modules = [(module.clone(), JOBS)].into();
+        Ok(Self { module, modules, bad_offsets, stream: device.main_stream(), scratch })
+    }
+
+    /// Adds the jobs that a kernel crate has listed in [`ptxkit_jobs::instances!`]. `module` is that crate's PTX,
+    /// loaded on the same device.
+    ///
+    /// # Safety
+    /// `module` must have been built from the source that made `instances`. The safe methods launch its kernels
+    /// by name, and rely on what they do. Your operators and predicates must call no collective and no barrier.
+    #[must_use]
+    pub unsafe fn with_instances(self, module: &Module, instances: Instances) -> Self {
+        let modules = self.modules.iter().cloned().chain([(module.clone(), instances)]).collect();
+        Self { modules, ..self }
     }
 
     /// The same kernels, with their jobs queued on `stream`. It costs next to nothing.
@@ -90,7 +117,13 @@ impl Algorithms {
     /// ```
     #[must_use]
     pub fn on(&self, stream: &Stream) -> Self {
-        Self { module: self.module.clone(), stream: stream.clone(), scratch: None }
+        Self {
+            module: self.module.clone(),
+            modules: self.modules.clone(),
+            bad_offsets: self.bad_offsets.clone(),
+            stream: stream.clone(),
+            scratch: None,
+        }
     }
 
     /// The device that it is loaded on.
@@ -116,6 +149,30 @@ impl Algorithms {
             *scratch = self.device().alloc(bytes)?;
         }
         job(scratch.as_view_mut())
+    }
+
+    /// The items, if they are on this device.
+    pub(crate) fn own<T: Plain>(
+        &self,
+        items: View<'_, T>,
+        name: &str,
+    ) -> Result<RawSlice<T>, Error> {
+        match items.device() == self.device() {
+            true => Ok(items.into()),
+            false => Err(Error::Launch(format!(
+                "`{name}` is a buffer of another `Device`: make it on the one that the algorithms are loaded on"
+            ))),
+        }
+    }
+
+    /// The first `len` items of an output, if it is on this device.
+    pub(crate) fn output<'a, T: Plain>(
+        &self,
+        output: impl Into<ViewMut<'a, T>>,
+        len: usize,
+        name: &str,
+    ) -> Result<RawSlice<T>, Error> {
+        self.own(start_of(output, len, name)?.as_view(), name)
     }
 
     /// Zeroes `words` with a kernel, which unlike a `memset` lets its dependent start early.

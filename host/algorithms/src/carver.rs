@@ -1,7 +1,9 @@
 //! Cuts scratch memory into typed parts.
 
 use ptxkit::mem::Plain;
-use ptxkit_host::{Error, ViewMut};
+use ptxkit_host::{Error, RawSlice, View, ViewMut};
+
+use crate::Algorithms;
 
 /// Each part starts a line of the cache.
 const ALIGN: usize = 128;
@@ -12,32 +14,56 @@ pub fn bytes_for(parts: &[usize]) -> usize {
     parts.iter().map(with_gap).fold(0, usize::saturating_add)
 }
 
-pub struct Carver<'a>(ViewMut<'a, u8>);
+/// Aligned parts of scratch memory.
+pub type Memory<'a, const N: usize> = [ViewMut<'a, u8>; N];
 
-impl<'a> Carver<'a> {
-    /// `needed` is what the function `scratch::{job}` gives.
-    pub fn new(scratch: ViewMut<'a, u8>, needed: usize, job: &str) -> Result<Self, Error> {
-        match scratch.as_view().len() {
-            bytes if bytes < needed => Err(Error::Launch(format!(
-                "the scratch memory has {bytes} bytes, and this job needs {needed}: size it with \
-                 `scratch::{job}`"
-            ))),
-            _ => Ok(Self(scratch)),
-        }
+/// `needed` is what the function `scratch::{job}` gives.
+pub fn require(scratch: &ViewMut<'_, u8>, needed: usize, job: &str) -> Result<(), Error> {
+    match scratch.as_view().len() {
+        bytes if bytes < needed => Err(Error::Launch(format!(
+            "the scratch memory has {bytes} bytes, and this job needs {needed}: size it with `scratch::{job}`"
+        ))),
+        _ => Ok(()),
     }
+}
 
-    /// Aligned parts with room for these numbers of `T`.
-    pub fn parts<T: Plain, const N: usize>(self, lens: [usize; N]) -> [ViewMut<'a, u8>; N] {
-        let mut rest = Some(self.0);
-        lens.map(|len| {
+impl Algorithms {
+    /// Parts of these sizes in bytes.
+    pub(crate) fn carve<'a, const N: usize>(
+        &self,
+        scratch: impl Into<ViewMut<'a, u8>>,
+        parts: [usize; N],
+        job: &str,
+    ) -> Result<Memory<'a, N>, Error> {
+        let scratch = scratch.into();
+        require(&scratch, bytes_for(&parts), job)?;
+        if parts != [0; N] {
+            self.own(scratch.as_view(), "scratch")?;
+        }
+        let mut rest = Some(scratch);
+        Ok(parts.map(|bytes| {
             let memory = rest.take().expect("each round leaves a rest");
             let gap = memory.as_view().address().wrapping_neg() as usize % ALIGN;
-            let aligned = memory.split_at_mut(if len == 0 { 0 } else { gap }).1;
-            let (part, after) = aligned.split_at_mut(len * size_of::<T>());
+            let aligned = memory.split_at_mut(if bytes == 0 { 0 } else { gap }).1;
+            let (part, after) = aligned.split_at_mut(bytes);
             rest = Some(after);
             part
-        })
+        }))
     }
+}
+
+/// Aligned memory as items of another type, for as many launches as need it.
+pub fn raw_as<T: Plain, U: Plain>(memory: View<'_, T>) -> RawSlice<U> {
+    let len = (memory.len() * size_of::<T>()).checked_div(size_of::<U>());
+    RawSlice::new(memory.address(), len.unwrap_or(0))
+}
+
+pub fn raw<T: Plain>(part: &ViewMut<'_, u8>) -> RawSlice<T> {
+    raw_as(part.as_view())
+}
+
+pub fn nothing<T: Plain>() -> RawSlice<T> {
+    RawSlice::new(0, 0)
 }
 
 /// Lends aligned memory as items of another type.

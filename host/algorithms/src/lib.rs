@@ -1,4 +1,4 @@
-//! Sum, scan, sort, top-k and matrix products on a GPU, each in one line.
+//! Reductions, scans, sorts, selections, histograms, top-k and matrix products on a GPU, each in one line.
 //!
 //! ```
 //! # #[cfg(all(feature = "embed", not(feature = "gpu")))] {
@@ -20,18 +20,40 @@
 //! # }
 //! # Ok::<(), ptxkit_host::Error>(())
 //! ```
+//!
+//! # Features
+//! Those five jobs are always built in. A generic job is built for each type whose feature is on beside the
+//! job's own, so `features = ["scan", "f32"]` gives the scans of `f32`.
+//!
+//! | kind | features |
+//! |---|---|
+//! | job | `reduce`, `scan`, `sort`, `sort-pairs` (with `argsort`), `select` (with `partition`, `unique` and `run_lengths`), `histogram`, `top-k` |
+//! | type | `u8`, `i8`, `u16`, `i16`, `u32`, `i32`, `u64`, `i64`, `f16`, `bf16`, `f32`, `f64` |
+//!
+//! For your own types, operators and predicates, or for just the instances that you call, see
+//! [`ptxkit_jobs::instances!`].
 
 pub mod gemm;
 pub mod scratch;
 
 mod algorithms;
 mod carver;
+mod histogram;
+mod kernels;
+mod reduce;
 mod scan;
+mod select;
 mod sort;
+mod split;
 mod sum;
 mod top_k;
 
 pub use algorithms::Algorithms;
-pub use sort::MAX_SORT_LEN;
+pub use ptxkit::operator::{Max, Min, Sum};
+pub use ptxkit_jobs::{ArgMax, ArgMin, Best, Between, Even};
+pub use scan::Prefix;
+pub use select::{Flags, Keep, Selected};
+pub use sort::{Direction, MAX_SORT_LEN, Order};
+pub use split::Split;
 pub use sum::Summand;
 pub use top_k::{MAX_K, MAX_ROW_LEN};

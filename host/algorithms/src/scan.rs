@@ -1,13 +1,43 @@
-use ptxkit::primitives::LookBack;
+use ptxkit::mem::Plain;
+use ptxkit::operator::Sum;
 use ptxkit_algorithms_device::scan::{TILE, exclusive_scan};
-use ptxkit_host::{Buffer, Error, Launch, View, ViewMut};
+use ptxkit_host::{Buffer, Error, Launch, RawSlice, View, ViewMut};
+use ptxkit_jobs::Fold;
+use ptxkit_jobs::scan::{Scan, ScanArguments};
+use ptxkit_jobs::step::{Source, SourceArguments};
 
 use crate::algorithms::{grid, start_of};
-use crate::carver::{Carver, cast};
-use crate::{Algorithms, scratch};
+use crate::carver::{cast, nothing, raw};
+use crate::kernels::Wanted;
+use crate::{Algorithms, Split, scratch};
 
-pub(crate) fn state_words(len: usize) -> usize {
-    LookBack::<u32>::words(len.div_ceil(TILE))
+/// Whether the result for an item includes that item.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Prefix {
+    /// It does.
+    Inclusive,
+    /// It does not, so the first result of each row or segment is the operator's identity.
+    Exclusive,
+}
+
+/// The bytes of the look-back's state, and of the survey.
+pub(crate) fn part_bytes<T: Plain, Op: Fold<T>>(len: usize, split: Split<'_>) -> [usize; 2] {
+    match split {
+        Split::Whole => [8 * Scan::<T, Op, 0>::state_words(len), 0],
+        _ => [
+            8 * Scan::<T, Op, 1>::state_words(len),
+            8 * split.survey_words(len, Scan::<T, Op, 1>::TILE),
+        ],
+    }
+}
+
+/// The items are either `constant` or `changing`, and as many as the results.
+struct Job<'a, T: Plain, Op: Fold<T>> {
+    len: usize,
+    items: SourceArguments<RawSlice<T>, RawSlice<T>>,
+    results: RawSlice<Op::Output>,
+    split: Split<'a>,
+    prefix: Prefix,
 }
 
 impl Algorithms {
@@ -45,12 +75,12 @@ impl Algorithms {
         let input = input.into();
         let len = input.len();
         let sums = start_of(sums, input.len(), "sums")?;
-        let carver = Carver::new(scratch.into(), scratch::exclusive_scan(len), "exclusive_scan")?;
+        let [mut state, _] =
+            self.carve(scratch, part_bytes::<u32, Sum>(len, Split::Whole), "exclusive_scan")?;
         let launch = Launch::blocks(grid(len.div_ceil(TILE), "tiles")?).dependent();
         if len == 0 {
             return Ok(());
         }
-        let [mut state] = carver.parts::<u64, 1>([state_words(len)]);
         self.clear(cast(&mut state))?;
         // SAFETY: there is a block for each tile, and the state is for as many and has been cleared.
         unsafe {
@@ -61,5 +91,106 @@ impl Algorithms {
                 (input, sums, cast::<_, u64>(&mut state)),
             )
         }
+    }
+
+    /// For each item, the [`Sum`], [`Max`](crate::Max) or other [`Fold`] of the items of its row or segment up
+    /// to it.
+    ///
+    /// The order of the operations depends only on the positions, so sums of floats have the same bits on every
+    /// run. That order is a tree, so they can fall by a rounding error where no item is negative.
+    #[doc(alias("InclusiveSum", "cumsum", "cummax", "segmented_scan"))]
+    pub fn scan<'a, T: Plain, Op: Fold<T>>(
+        &self,
+        input: impl Into<View<'a, T>>,
+        split: impl Into<Split<'a>>,
+        operator: Op,
+        prefix: Prefix,
+    ) -> Result<Buffer<Op::Output>, Error> {
+        let (input, split) = (input.into(), split.into());
+        let mut results = self.alloc(input.len())?;
+        let bytes = scratch::scan::<T, Op>(input.len(), split);
+        self.with_scratch(bytes, |scratch| {
+            self.scan_into(input, split, operator, prefix, &mut results, scratch)
+        })?;
+        Ok(results)
+    }
+
+    /// [`scan`](Self::scan) in the caller's memory, with [`scratch::scan`] bytes of scratch.
+    pub fn scan_into<'a, T: Plain, Op: Fold<T>>(
+        &self,
+        input: impl Into<View<'a, T>>,
+        split: impl Into<Split<'a>>,
+        _operator: Op,
+        prefix: Prefix,
+        results: impl Into<ViewMut<'a, Op::Output>>,
+        scratch: impl Into<ViewMut<'a, u8>>,
+    ) -> Result<(), Error> {
+        let (input, split) = (input.into(), split.into());
+        let items = SourceArguments { constant: self.own(input, "input")?, changing: nothing() };
+        let (len, results) = (input.len(), self.output(results, input.len(), "results")?);
+        self.run_scan(Job::<T, Op> { len, items, results, split, prefix }, scratch.into())
+    }
+
+    /// [`scan`](Self::scan) that replaces the items with their results.
+    pub fn scan_in_place<'a, T: Plain, Op: Fold<T, Output = T>>(
+        &self,
+        items: impl Into<ViewMut<'a, T>>,
+        split: impl Into<Split<'a>>,
+        operator: Op,
+        prefix: Prefix,
+    ) -> Result<(), Error> {
+        let (items, split) = (items.into(), split.into());
+        let bytes = scratch::scan::<T, Op>(items.as_view().len(), split);
+        self.with_scratch(bytes, |scratch| {
+            self.scan_in_place_into(items, split, operator, prefix, scratch)
+        })
+    }
+
+    /// [`scan_in_place`](Self::scan_in_place) with [`scratch::scan`] bytes of the caller's scratch memory.
+    pub fn scan_in_place_into<'a, T: Plain, Op: Fold<T, Output = T>>(
+        &self,
+        items: impl Into<ViewMut<'a, T>>,
+        split: impl Into<Split<'a>>,
+        _operator: Op,
+        prefix: Prefix,
+        scratch: impl Into<ViewMut<'a, u8>>,
+    ) -> Result<(), Error> {
+        let (items, split) = (items.into(), split.into());
+        let (len, results) = (items.as_view().len(), self.own(items.as_view(), "items")?);
+        let items = SourceArguments { constant: nothing(), changing: results };
+        self.run_scan(Job::<T, Op> { len, items, results, split, prefix }, scratch.into())
+    }
+
+    fn run_scan<T: Plain, Op: Fold<T>>(
+        &self,
+        job: Job<'_, T, Op>,
+        scratch: ViewMut<'_, u8>,
+    ) -> Result<(), Error> {
+        match job.split {
+            Split::Whole => self.launch_scan::<T, Op, 0>(job, scratch),
+            _ => self.launch_scan::<T, Op, 1>(job, scratch),
+        }
+    }
+
+    fn launch_scan<T: Plain, Op: Fold<T>, const FLAGS: usize>(
+        &self,
+        Job { len, items, results, split, prefix }: Job<'_, T, Op>,
+        scratch: ViewMut<'_, u8>,
+    ) -> Result<(), Error> {
+        let (count, tile_len) = (split.check(len)?, Scan::<T, Op, FLAGS>::TILE);
+        let [mut state, mut survey] =
+            self.carve(scratch, part_bytes::<T, Op>(len, split), "scan")?;
+        let step = self.find::<Scan<T, Op, FLAGS>>(Wanted::of::<T, Op>("Scan", "scan"))?;
+        let launch = Launch::blocks(grid(len.div_ceil(tile_len), "tiles")?).dependent();
+        if count == 0 {
+            return Ok(());
+        }
+        let segments = self.survey(split, len, tile_len, &mut survey)?.argument();
+        self.clear(cast(&mut state))?;
+        let (items, is_exclusive) = (Source::<T>::argument(items), prefix == Prefix::Exclusive);
+        let arguments =
+            ScanArguments { items, segments, results, is_exclusive, state: raw::<u64>(&state) };
+        // SAFETY: there is a block for each tile, and the survey and the clearing come first.
+        unsafe { step.launch(launch, Scan::<T, Op, FLAGS>::argument(arguments)) }
     }
 }

@@ -3,7 +3,7 @@ use ptxkit_algorithms_device::sum::{MAX_PARTS, TILE, sum_of_parts, sum_parts};
 use ptxkit_host::{Buffer, Error, Launch, View, ViewMut};
 
 use crate::algorithms::start_of;
-use crate::carver::{Carver, cast};
+use crate::carver::cast;
 use crate::{Algorithms, scratch};
 
 /// Up to this many tiles, one block is done before a second kernel could start.
@@ -98,9 +98,8 @@ impl Algorithms {
     ) -> Result<(), Error> {
         let input = input.into();
         let total = start_of(total, 1, "total")?;
-        let carver = Carver::new(scratch.into(), scratch::sum(input.len()), "sum")?;
         let blocks = partial_sums(input.len());
-        let [mut parts] = carver.parts::<T, 1>([blocks]);
+        let [mut parts] = self.carve(scratch, [blocks * size_of::<T>()], "sum")?;
         let one = Launch::blocks(1);
         // SAFETY: each block has a part, and there are at most `MAX_PARTS`.
         unsafe {

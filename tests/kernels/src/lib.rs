@@ -33,6 +33,8 @@ pub mod discard;
 pub mod fence;
 #[cfg(feature = "formatting")]
 pub mod formatting;
+#[cfg(feature = "jobs")]
+pub mod jobs;
 #[cfg(feature = "language")]
 pub mod language;
 #[cfg(feature = "core")]

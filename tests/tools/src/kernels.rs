@@ -47,6 +47,8 @@ pub const EVERYDAY: Module = Module::whole("ptxkit-everyday");
 pub const SAFE: Module = Module::part("safe", "ptxkit-safe-kernels", 80);
 /// The sum, the scan, the sort and top-k.
 pub const ALGORITHMS: Module = Module::whole("ptxkit-algorithms-device");
+/// Instances of the generic algorithms, which are loaded beside [`ALGORITHMS`].
+pub const JOBS: Module = Module::part("jobs", "ptxkit-jobs-kernels", 80);
 /// The matrix product.
 pub const GEMM: Module = Module::whole("ptxkit-gemm-device");
 /// The Rust side of the parity rows. No check launches these.
@@ -54,7 +56,7 @@ pub const PARITY: Module = Module::part("parity", "ptxkit-parity-kernels", 80);
 /// Deprecated names beside their successors. No check launches these.
 pub const OLD_NAMES: Module = Module::part("old_names", "ptxkit-old-names-kernels", 90);
 
-/// Each group of checks that uses one module and no other. The remaining checks use [`CORE`].
+/// Each group of checks that has a module of its own. The remaining checks use [`CORE`].
 const GROUPS: &[(&str, Module)] = &[
     ("numbers::", Module::part("numbers", "ptxkit-numbers-kernels", 75)),
     ("asynchronous::", Module::part("asynchronous", "ptxkit-asynchronous-kernels", 80)),
@@ -64,6 +66,7 @@ const GROUPS: &[(&str, Module)] = &[
     ("everyday::", EVERYDAY),
     ("safe::", SAFE),
     ("blocks::", Module::part("blocks", "ptxkit-blocks-kernels", 80)),
+    ("algorithms::generic::", JOBS),
     ("algorithms::", ALGORITHMS),
     ("gemm::", GEMM),
     (LOAD_GROUP, Module::part("load", "ptxkit-load-kernels", 80)),
@@ -83,8 +86,11 @@ fn module_of_group(name: &str) -> Option<Module> {
 
 /// The modules to build for an architecture, to run the checks whose names contain `filter`.
 pub fn modules(sm: u32, filter: &str) -> impl Iterator<Item = Module> {
-    let only = module_of_group(filter);
-    all().filter(move |&module| module.min_sm <= sm && only.is_none_or(|only| only == module))
+    // The two modules of algorithms go together.
+    let group = |module: Module| if module == JOBS { ALGORITHMS } else { module };
+    let only = module_of_group(filter).map(group);
+    all()
+        .filter(move |&module| module.min_sm <= sm && only.is_none_or(|only| only == group(module)))
 }
 
 /// The module whose kernels the check with this name launches.

@@ -3,12 +3,13 @@
 //! Each input repeats a short period, so the card makes it by copying and the model is a formula.
 //! Outputs are read in windows: at both ends, around the powers of two, and at random.
 
+use std::fmt::Debug;
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
 use ptxkit::mem::Plain;
 use ptxkit_algorithms::MAX_SORT_LEN;
-use ptxkit_host::{Buffer, Error};
+use ptxkit_host::{Buffer, Error, View};
 
 use super::load;
 use crate::check::checks;
@@ -18,10 +19,10 @@ use crate::{Rig, Verdict};
 checks![sum_and_scan, sort_keys, sort_pairs, top_k];
 
 /// A prime, so that no two tiles are alike.
-const PERIOD: usize = 65_521;
+pub(super) const PERIOD: usize = 65_521;
 const WINDOW: usize = 3000;
 
-fn on_a_large_card(rig: &Rig, check: impl FnOnce() -> Result<()>) -> Result<Verdict> {
+pub(super) fn on_a_large_card(rig: &Rig, check: impl FnOnce() -> Result<()>) -> Result<Verdict> {
     if rig.is_simulated() {
         return Ok(Verdict::Skipped("billions of items need a card".to_owned()));
     }
@@ -33,7 +34,7 @@ fn on_a_large_card(rig: &Rig, check: impl FnOnce() -> Result<()>) -> Result<Verd
     }
 }
 
-fn repeated<T: Plain>(rig: &Rig, period: &[T], len: usize) -> Result<Buffer<T>> {
+pub(super) fn repeated<T: Plain>(rig: &Rig, period: &[T], len: usize) -> Result<Buffer<T>> {
     let mut buffer = rig.device.alloc(len)?;
     let mut filled = period.len();
     buffer.slice_mut(..filled).copy_from_host(period)?;
@@ -54,7 +55,12 @@ fn windows(rig: &Rig, len: usize) -> Vec<Range<usize>> {
     middles.map(start).map(|start| start..start + WINDOW).collect()
 }
 
-fn same_windows(rig: &Rig, output: &Buffer<u32>, model: impl Fn(usize) -> u32) -> Result<()> {
+pub(super) fn same_windows<'a, T: Plain + PartialEq + Debug>(
+    rig: &Rig,
+    output: impl Into<View<'a, T>>,
+    model: impl Fn(usize) -> T,
+) -> Result<()> {
+    let output = output.into();
     for window in windows(rig, output.len()) {
         let start = window.start;
         let len = output.len();

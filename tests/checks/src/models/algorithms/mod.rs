@@ -1,5 +1,6 @@
-//! Sum, scan, sort and top-k over a whole device.
+//! The jobs of `ptxkit-algorithms`, over a whole device.
 
+mod generic;
 mod huge;
 mod refusals;
 mod scan;
@@ -12,7 +13,7 @@ use anyhow::{Result, ensure};
 use ptxkit::mem::Plain;
 use ptxkit_algorithms::Algorithms;
 use ptxkit_host::sim::Settings;
-use ptxkit_host::{Buffer, Device, ViewMut};
+use ptxkit_host::{Buffer, Device, View, ViewMut};
 
 use crate::{Check, Rig};
 
@@ -25,6 +26,7 @@ pub fn all() -> Vec<Check> {
         streams::CHECKS,
         refusals::CHECKS,
         huge::CHECKS,
+        &generic::all(),
     ]
     .concat()
 }
@@ -61,7 +63,7 @@ struct Guarded<T: Plain> {
     len: usize,
 }
 
-impl<T: Plain + bytemuck::Pod> Guarded<T> {
+impl<T: Plain> Guarded<T> {
     const PATTERN: u8 = 0xa5;
     const MARGIN: usize = 64;
 
@@ -77,7 +79,7 @@ impl<T: Plain + bytemuck::Pod> Guarded<T> {
         Ok(guarded)
     }
 
-    fn view(&self) -> ptxkit_host::View<'_, T> {
+    fn view(&self) -> View<'_, T> {
         self.buffer.slice(self.offset..self.offset + self.len)
     }
 
@@ -85,13 +87,28 @@ impl<T: Plain + bytemuck::Pod> Guarded<T> {
         self.buffer.slice_mut(self.offset..self.offset + self.len)
     }
 
+    /// Fails if anything around the items has changed.
+    fn check(&self) -> Result<()> {
+        for margin in
+            [self.buffer.slice(..self.offset), self.buffer.slice(self.offset + self.len..)]
+        {
+            // SAFETY: they are the same bytes, which the pattern has filled.
+            let bytes = unsafe {
+                View::<u8>::from_raw(
+                    margin.device(),
+                    margin.address(),
+                    margin.len() * size_of::<T>(),
+                )
+            };
+            let is_intact = bytes.to_vec()?.iter().all(|&byte| byte == Self::PATTERN);
+            ensure!(is_intact, "memory outside a slice of {} items was written", self.len);
+        }
+        Ok(())
+    }
+
     /// The items, if nothing around them has changed.
     fn read(&self) -> Result<Vec<T>> {
-        let mut all = self.buffer.to_vec()?;
-        let items = all.drain(self.offset..self.offset + self.len).collect();
-        let is_intact =
-            bytemuck::cast_slice::<T, u8>(&all).iter().all(|&byte| byte == Self::PATTERN);
-        ensure!(is_intact, "memory outside a slice of {} items was written", self.len);
-        Ok(items)
+        self.check()?;
+        Ok(self.view().to_vec()?)
     }
 }

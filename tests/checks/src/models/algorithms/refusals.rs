@@ -10,7 +10,7 @@ use crate::check::checks;
 
 checks![bad_input_is_named, one_line_forms];
 
-fn refused<T>(outcome: Result<T, Error>, words: &str) -> Result<()> {
+pub(super) fn refused<T>(outcome: Result<T, Error>, words: &str) -> Result<()> {
     match outcome {
         Err(Error::Launch(why)) if why.contains(words) => Ok(()),
         Err(other) => bail!("the error should say {words:?}, and says: {other}"),

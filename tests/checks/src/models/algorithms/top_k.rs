@@ -26,11 +26,11 @@ const SPECIAL: [f32; 9] = [
     f32::MIN,
 ];
 
-type Pattern = (&'static str, fn(&mut Rng, usize) -> f32);
+pub(super) type Pattern = (&'static str, fn(&mut Rng, usize) -> f32);
 
-const RANDOM: Pattern = ("random", |rng, _| rng.f32() - 0.5);
+pub(super) const RANDOM: Pattern = ("random", |rng, _| rng.f32() - 0.5);
 const TIES: Pattern = ("few distinct values", |rng, _| rng.i8(-2..=2).into());
-const PATTERNS: [Pattern; 10] = [
+pub(super) const PATTERNS: [Pattern; 10] = [
     TIES,
     ("ascending", |_, index| index as f32),
     ("descending", |_, index| -(index as f32)),

@@ -21,27 +21,28 @@ pub const MAX_LEN: usize = (u32::MAX - END_BIAS) as usize;
 #[derive(Clone, Copy)]
 pub struct Progress {
     own: Global<Atomic<u32, Gpu>>,
-    tile: u32,
+    /// The earlier tiles of the same segment.
+    earlier: u32,
 }
 
 impl Progress {
     #[inline(always)]
-    pub fn of(words: Global<[Atomic<u32, Gpu>]>, tile: u32, digit: u32) -> Self {
-        Self { own: words.at(tile as usize * DIGITS + digit as usize % DIGITS), tile }
+    pub fn of(words: Global<[Atomic<u32, Gpu>]>, tile: u32, earlier: u32, digit: u32) -> Self {
+        Self { own: words.at(tile as usize * DIGITS + digit as usize % DIGITS), earlier }
     }
 
     #[inline(always)]
     pub fn publish_count(self, count: u32) {
-        if self.tile != 0 {
+        if self.earlier != 0 {
             self.own.store(count + 1, Relaxed);
         }
     }
 
     /// Waits for the position of the tile's first key with this digit, and publishes the position
-    /// after its last. `first` is the digit's position in the first tile.
+    /// after its last. `first` is the digit's position in the segment's first tile.
     #[inline(always)]
     pub fn position(self, count: u32, first: impl FnOnce() -> u32) -> u32 {
-        let (mut position, mut left) = (0_u32, self.tile);
+        let (mut position, mut left) = (0_u32, self.earlier);
         if left == 0 {
             position = first();
         }
@@ -58,7 +59,7 @@ impl Progress {
             });
             let (mut is_open, mut passed) = (true, 0);
             unroll!(for back in 0..WINDOW {
-                // The first tile publishes no count, so no walk goes past it.
+                // A segment's first tile publishes no count, so no walk goes past it.
                 is_open &= words[back] != 0;
                 if is_open {
                     position = position.wrapping_add(words[back] - 1);

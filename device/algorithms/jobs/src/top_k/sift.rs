@@ -4,12 +4,10 @@ use ptxkit::math;
 use ptxkit::prelude::*;
 use ptxkit::primitives::{Striped, bitonic_sort, load_tile};
 
-use super::order::{Candidate, item_of, key_of, value_of};
+use super::order::{Candidate, Direction, Ranked, item_of, value_of};
 use super::shortlist::{Memory, share};
 use super::{ITEMS, THREADS, TILE, WARPS};
 
-/// The items of one 16-byte load.
-const RUN: usize = 4;
 /// Up to this `k`, one maximum for each thread gives a bar that few items pass.
 const MAX_K_OF_ONE_MAXIMUM: u32 = 64;
 /// Up to this `k`, a tile gives a bar at all.
@@ -18,15 +16,19 @@ pub const MAX_K_WITH_BAR: u32 = 2 * THREADS;
 /// Splits each lane's items into `N` sets, and gives the caller's share of their maxima in the
 /// warp's descending order.
 #[inline(always)]
-fn sorted_maxima<const N: usize>(warp: Warp, items: [f32; ITEMS]) -> [u32; N] {
-    let mut maxima = [f32::NEG_INFINITY; N];
+fn sorted_maxima<const N: usize>(
+    warp: Warp,
+    items: [f32; ITEMS],
+    direction: Direction,
+) -> [u32; N] {
+    let mut maxima = [direction.worst(); N];
     unroll!(for index in 0..ITEMS {
         maxima[index % N] = math::max(maxima[index % N], items[index])
     });
     bitonic_sort(
         warp,
         unroll!(for index in 0..N {
-            key_of(maxima[index])
+            direction.key_of(maxima[index])
         }),
         |a, b| a > b,
     )
@@ -38,11 +40,16 @@ fn sorted_maxima<const N: usize>(warp: Warp, items: [f32; ITEMS]) -> [u32; N] {
 /// # Safety
 /// The whole block makes this call, and a barrier separates it from the next.
 #[inline(always)]
-unsafe fn bar_of_tile(block: Block<THREADS>, items: [f32; ITEMS], k: u32) -> u32 {
+unsafe fn bar_of_tile(
+    block: Block<THREADS>,
+    items: [f32; ITEMS],
+    k: u32,
+    direction: Direction,
+) -> u32 {
     let (warp, of_warps, last) = (block.warp(), shared!([u32; WARPS]), (k - 1) / WARPS as u32);
     let (key, owner) = match k {
-        ..=MAX_K_OF_ONE_MAXIMUM => (sorted_maxima::<1>(warp, items)[0], last),
-        _ => (sorted_maxima::<2>(warp, items)[1], last / 2),
+        ..=MAX_K_OF_ONE_MAXIMUM => (sorted_maxima::<1>(warp, items, direction)[0], last),
+        _ => (sorted_maxima::<2>(warp, items, direction)[1], last / 2),
     };
     // SAFETY: one lane writes each warp's key, before the barrier.
     unsafe {
@@ -61,18 +68,19 @@ unsafe fn bar_of_tile(block: Block<THREADS>, items: [f32; ITEMS], k: u32) -> u32
 /// The whole block makes this call, once. `k` is at least 1, and at most the number of items and the
 /// room for survivors. `room` exceeds that by a thread's items or more.
 #[inline(always)]
-pub unsafe fn sift(
+pub unsafe fn sift<T: Ranked, const RUN: usize>(
     block: Block<THREADS>,
-    row: ReadOnly<[f32]>,
+    row: ReadOnly<[T]>,
     k: u32,
     room: Shared<[Candidate]>,
     memory: &Memory,
 ) -> Shared<[Candidate]> {
     let (reserved, filled) = (shared!(Atomic<u32, Cta>), shared!(u32));
+    let direction = memory.direction;
     let (capacity, tile_len) = (room.len() as u32, TILE as u32);
     let (len, every_item) = (row.len() as u32, u32::MAX >> (32 - ITEMS));
     // `k` items so far reach the key `bar`, and an item of this tile must reach `least`.
-    let (mut bar, mut least) = (key_of(f32::NEG_INFINITY), 0);
+    let (mut bar, mut least) = (direction.key_of(direction.worst()), 0);
     let (mut start, mut waiting, mut is_rising) = (0, every_item, false);
     if block.rank() == 0 {
         reserved.store(0, Relaxed);
@@ -85,10 +93,13 @@ pub unsafe fn sift(
     unsafe {
         // A tile that does not fit is loaded again after the shortlist, which so has the registers.
         while start < len {
-            let items: [f32; ITEMS] =
-                load_tile(block, Striped::<RUN>, row.split_at(start).1, f32::NEG_INFINITY);
+            let items: [T; ITEMS] =
+                load_tile(block, Striped::<RUN>, row.split_at(start).1, direction.worst());
+            let items = unroll!(for index in 0..ITEMS {
+                direction.facing(items[index])
+            });
             if k <= MAX_K_WITH_BAR && (start == 0 || is_rising) {
-                bar = bar.max(bar_of_tile(block, items, k));
+                bar = bar.max(bar_of_tile(block, items, k, direction));
             }
             least = least.max(bar);
             let (floor, first) = (value_of(least), start | (block.rank() * RUN as u32));

@@ -1,19 +1,18 @@
+//! The sorts of `u32`, whose kernels are always there.
+
 use ptxkit::mem::Packed;
 use ptxkit_algorithms_device::sort::{
-    DIGITS, HISTOGRAM_SHARED_BYTES, HISTOGRAM_TILE, KEY_TILE, MAX_LEN, PAIR_TILE,
+    DIGITS, HISTOGRAM_SHARED_BYTES, HISTOGRAM_TILE, KEY_TILE, PAIR_SHARED_BYTES, PAIR_TILE,
     PASS_SHARED_BYTES, PASSES, sort_histogram, sort_keys_pass, sort_pairs_pass,
 };
 use ptxkit_host::{Buffer, Error, Launch, View, ViewMut};
 
+use super::check_lengths;
+use super::run::MAX_HISTOGRAM_BLOCKS;
 use crate::algorithms::start_of;
-use crate::carver::{Carver, cast};
+use crate::carver::{Memory, cast};
 use crate::{Algorithms, scratch};
 
-/// The most keys in one sort: 2³² − 65537.
-pub const MAX_SORT_LEN: usize = MAX_LEN;
-
-/// Each block of the histogram ends with 1024 global atomics, so they should be few.
-const MAX_HISTOGRAM_BLOCKS: usize = 1024;
 /// Where each digit of each pass starts, and then how many tiles each pass has claimed.
 const COUNTERS: usize = PASSES * DIGITS + PASSES;
 
@@ -34,14 +33,10 @@ impl Plan {
         Self { len, tiles: len.div_ceil(PAIR_TILE), values: len }
     }
 
-    /// The words of the counters, of this pass's progress and the next's, and of the spare keys and
-    /// values.
-    fn part_words(self) -> [usize; 5] {
-        [COUNTERS, self.tiles * DIGITS, self.tiles * DIGITS, self.len, self.values]
-    }
-
+    /// The bytes of the counters, of this pass's progress and the next's, and of the spare keys and values.
     pub(crate) fn part_bytes(self) -> [usize; 5] {
-        self.part_words().map(|words| words.saturating_mul(4))
+        let progress = self.tiles * DIGITS;
+        [COUNTERS, progress, progress, self.len, self.values].map(|words| words.saturating_mul(4))
     }
 }
 
@@ -66,20 +61,8 @@ impl Column<'_> {
     }
 }
 
-fn check_lengths(keys: usize, values: usize) -> Result<(), Error> {
-    if keys > MAX_LEN {
-        let why = format!("{keys} keys are above the limit of {MAX_LEN}: sort them in parts");
-        return Err(Error::Launch(why));
-    }
-    if keys != values {
-        let why = format!("there are {keys} keys and {values} values: pass one value for each key");
-        return Err(Error::Launch(why));
-    }
-    Ok(())
-}
-
 impl Algorithms {
-    /// The keys in ascending order. There are at most [`MAX_SORT_LEN`].
+    /// The keys in ascending order. There are at most [`MAX_SORT_LEN`](crate::MAX_SORT_LEN).
     #[doc(alias("DeviceRadixSort", "SortKeys"))]
     pub fn sort<'a>(&self, keys: impl Into<View<'a, u32>>) -> Result<Buffer<u32>, Error> {
         let keys = keys.into();
@@ -100,12 +83,12 @@ impl Algorithms {
         let keys = keys.into();
         check_lengths(keys.len(), keys.len())?;
         let sorted = start_of(sorted, keys.len(), "sorted")?;
-        let carver = Carver::new(scratch.into(), scratch::sort(keys.len()), "sort")?;
-        self.run_sort(Plan::of_keys(keys.len()), (keys, sorted), None, carver)
+        let plan = Plan::of_keys(keys.len());
+        self.run_sort(plan, (keys, sorted), None, self.carve(scratch, plan.part_bytes(), "sort")?)
     }
 
     /// The keys in ascending order, and their values. Equal keys keep their order. There are at most
-    /// [`MAX_SORT_LEN`].
+    /// [`MAX_SORT_LEN`](crate::MAX_SORT_LEN).
     ///
     /// ```
     /// # #[cfg(feature = "embed")] {
@@ -149,8 +132,13 @@ impl Algorithms {
         check_lengths(len, values.len())?;
         let keys = (keys, start_of(sorted_keys, len, "sorted_keys")?);
         let values = (values, start_of(sorted_values, len, "sorted_values")?);
-        let carver = Carver::new(scratch.into(), scratch::sort_pairs(len), "sort_pairs")?;
-        self.run_sort(Plan::of_pairs(len), keys, Some(values), carver)
+        let plan = Plan::of_pairs(len);
+        self.run_sort(
+            plan,
+            keys,
+            Some(values),
+            self.carve(scratch, plan.part_bytes(), "sort_pairs")?,
+        )
     }
 
     fn run_sort(
@@ -158,13 +146,13 @@ impl Algorithms {
         plan: Plan,
         (input, output): (View<'_, u32>, ViewMut<'_, u32>),
         values: Option<(View<'_, u32>, ViewMut<'_, u32>)>,
-        carver: Carver<'_>,
+        memory: Memory<'_, 5>,
     ) -> Result<(), Error> {
         if plan.len == 0 {
             return Ok(());
         }
         let [mut counters, mut progress, mut next_progress, mut spare_keys, mut spare_values] =
-            carver.parts::<u32, 5>(plan.part_words());
+            memory;
         let mut keys = Column { input, spare: cast(&mut spare_keys), output };
         let mut values =
             values.map(|(input, output)| Column { input, spare: cast(&mut spare_values), output });
@@ -177,8 +165,8 @@ impl Algorithms {
         // SAFETY: the kernel before it clears `starts`.
         unsafe { self.stream.launch(&self.module, sort_histogram, launch, arguments) }?;
 
-        let launch =
-            Launch::blocks(plan.tiles as u32).dynamic_shared(PASS_SHARED_BYTES).dependent();
+        let bytes = if values.is_some() { PAIR_SHARED_BYTES } else { PASS_SHARED_BYTES };
+        let launch = Launch::blocks(plan.tiles as u32).dynamic_shared(bytes).dependent();
         for pass in 0..PASSES {
             let (from, to) = keys.ends(pass);
             let byte = pass as u32;

@@ -6,7 +6,7 @@
 
 use ptxkit::prelude::*;
 
-use super::order::{Candidate, Score};
+use super::order::{Candidate, Direction, Score};
 use super::{THREADS, WARPS};
 
 /// The bins that each thread scans.
@@ -24,6 +24,7 @@ pub struct Memory {
     cut: Shared<[u32; 2]>,
     /// Room for the survivors, of which there are at most this many.
     survivors: Shared<[Score]>,
+    pub direction: Direction,
 }
 
 /// Spreads the scores of a span over at least half of the bins. Those above it join the first.
@@ -74,13 +75,14 @@ pub fn share(block: Block<THREADS>, len: usize, mut visit: impl FnMut(u32)) {
 
 impl Memory {
     #[inline(always)]
-    pub fn new(survivors: Shared<[Score]>) -> Self {
+    pub fn new(survivors: Shared<[Score]>, direction: Direction) -> Self {
         Self {
             bins: shared!([Packed<u32>; THREADS as usize]),
             extents: shared!([Packed<u32>; WARPS]),
             partials: shared!([u32; WARPS]),
             cut: shared!([u32; 2]),
             survivors,
+            direction,
         }
     }
 
@@ -103,7 +105,7 @@ impl Memory {
         // SAFETY: the caller's promise; one lane writes each warp's extent, before the barrier.
         let [a, b, c, d] = unsafe {
             share(block, candidates.len(), |position| {
-                let score = candidates.get_unchecked(position).read().score();
+                let score = candidates.get_unchecked(position).read().score(self.direction);
                 if (least..=most).contains(&score) {
                     let (high, low) = ((score >> 32) as u32, score as u32);
                     own = [own[0].min(high), own[1].min(low), own[2].max(high), own[3].max(low)];
@@ -143,7 +145,7 @@ impl Memory {
                 Shared::from_raw_parts(self.bins.as_ptr().cast(), BINS as usize);
             let each_from = |least: Score, visit: &dyn Fn(Score)| {
                 share(block, candidates.len(), |position| {
-                    let score = candidates.get_unchecked(position).read().score();
+                    let score = candidates.get_unchecked(position).read().score(self.direction);
                     if score >= least {
                         visit(score);
                     }

@@ -1,0 +1,96 @@
+//! What the scan and the selection share: each block takes a tile, and each warp learns what precedes it.
+//!
+//! A tile waits in registers for all earlier ones, so one late load holds up many blocks. From sm_90
+//! each block therefore asks L2 for a tile that is due later, and its own is usually there already.
+
+use ptxkit::launch::wait_for_previous_kernel;
+use ptxkit::operator::Operator;
+use ptxkit::prelude::*;
+use ptxkit::primitives::LookBack;
+
+pub const THREADS: u32 = 256;
+
+pub struct Link<S> {
+    block: Block<THREADS>,
+    tiles: LookBack<S>,
+    pub tile: u32,
+}
+
+impl<S: Shuffle> Link<S> {
+    /// Takes the next tile of `items`.
+    ///
+    /// # Safety
+    /// The whole block makes this call, once. `state` is zero when the kernel before this one ends.
+    #[inline(always)]
+    pub unsafe fn claim<T: Plain>(
+        block: Block<THREADS>,
+        state: Global<[Atomic<u64, Gpu>]>,
+        items: Global<[T]>,
+        tile_len: usize,
+    ) -> Self {
+        let (tiles, claimed) = (LookBack::new(state), shared!(u32));
+        wait_for_previous_kernel();
+        // SAFETY: the barrier stands between the write and the reads.
+        unsafe {
+            if block.rank() == 0 {
+                let tile = tiles.claim();
+                claimed.write(tile);
+                prefetch_later_tile(items, tile as usize * tile_len, tile_len);
+            }
+            // The block's barrier alone leaves the first warp split, and it would do everything twice.
+            block.warp().sync();
+            block.sync();
+            Self { block, tiles, tile: claimed.read() }
+        }
+    }
+
+    /// Combines the totals of all warps before the caller's, in this tile and the earlier ones.
+    ///
+    /// # Safety
+    /// The whole block makes this call, once.
+    #[inline(always)]
+    pub unsafe fn before_warp(&self, of_warp: S, identity: S, operator: impl Operator<S>) -> S {
+        let (block, warp) = (self.block, self.block.warp());
+        let of_warps = shared!([S; THREADS as usize / 32]);
+        // SAFETY: a barrier stands between each write and other threads' accesses.
+        unsafe {
+            if warp.is_leader() {
+                of_warps.at(block.warp_index()).write(of_warp);
+            }
+            block.sync();
+            if block.warp_index() == 0 {
+                let slot = of_warps.get(block.rank());
+                let scan = warp.scan(slot.map_or(identity, |slot| slot.read()), operator);
+                let before_tile =
+                    self.tiles.prefix(warp, self.tile, scan.total, identity, operator);
+                if let Some(slot) = slot {
+                    slot.write(operator.combine(before_tile, scan.exclusive.unwrap_or(identity)));
+                }
+            }
+            block.sync();
+            of_warps.at(block.warp_index()).read()
+        }
+    }
+}
+
+ptxkit::if_sm!(90 {
+    #[inline(always)]
+    fn prefetch_later_tile<T: Plain>(items: Global<[T]>, start: usize, len: usize) {
+        /// A tile that comes much earlier is evicted before its turn.
+        const AHEAD_BYTES: usize = 4 << 20;
+
+        let start = start + AHEAD_BYTES / size_of::<T>();
+        if let Some(later) = items.get_subslice(start..start + len) {
+            let first = later.as_ptr().cast::<u8>();
+            let gap = first.get().addr().wrapping_neg() % 16;
+            // SAFETY: the bytes are aligned, and part of the items.
+            unsafe {
+                let bytes = Global::from_raw_parts(first.wrapping_add(gap), len * size_of::<T>() - gap);
+                ptxkit::pipeline::bulk::prefetch(bytes);
+            }
+        }
+    }
+} else {
+    #[inline(always)]
+    fn prefetch_later_tile<T: Plain>(_: Global<[T]>, _: usize, _: usize) {}
+});

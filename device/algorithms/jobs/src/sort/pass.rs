@@ -1,0 +1,180 @@
+//! One pass: a block orders a tile by one digit in shared memory, learns where its keys with each digit go,
+//! and writes them out in runs.
+//!
+//! A stable rank costs a vote for each bit. One shared atomic for each key gives the same whenever a warp's
+//! lanes take their turns in order. Nothing promises that, so the block checks its output, and if it finds
+//! two keys out of order, does the tile again with votes.
+
+use ptxkit::launch::{start_next_kernel, wait_for_previous_kernel};
+use ptxkit::prelude::*;
+use ptxkit::primitives::{RadixRank, WarpStriped, read_tile};
+use ptxkit::safe::Fields;
+
+use super::progress::Progress;
+use super::staged::Staged;
+use super::{Bits, Coding, DIGITS, MAX_VALUE_BYTES, Tiles, Values};
+use crate::step::{Source, Step};
+
+const WARPS_FOR_KEYS: usize = 16;
+const WARPS_FOR_PAIRS: usize = 12;
+
+/// The bits by which one pass orders.
+#[derive(Clone, Copy, Plain)]
+#[repr(C)]
+pub struct Digit {
+    pub shift: u32,
+    /// At most 255.
+    pub mask: u32,
+}
+
+impl Digit {
+    #[inline(always)]
+    pub(super) fn of<B: Bits>(self, key: B) -> u32 {
+        let digit = (key >> self.shift).into() as u32 & self.mask;
+        // SAFETY: the step's promise.
+        unsafe { core::hint::assert_unchecked(digit < DIGITS as u32) };
+        digit
+    }
+
+    /// The same digit. The compiler cannot tell, so it computes it anew and keeps no register for it.
+    #[inline(always)]
+    pub(super) fn anew<const STEP: u32>(self) -> Self {
+        Self {
+            shift: ptxkit::raw::prmt::<ptxkit::raw::Nibbles>(self.shift, 0, (4 + STEP) * 0x1110),
+            ..self
+        }
+    }
+}
+
+/// Orders the keys of each long segment by one digit, given that they are sorted by the lower ones. It takes at
+/// least one block for each tile, and zeroes `next_progress`.
+///
+/// # Safety
+/// When the kernel before this one ends: keys, values and their targets are equally long, at most
+/// [`MAX_LEN`](super::MAX_LEN), and apart; `starts` has this digit's positions for these very keys, as
+/// [`Count`](super::Count) gives them; `claimed` is 0; and `progress` has a zero for each tile and digit. The
+/// dynamic shared memory is [`SHARED_BYTES`](Self::SHARED_BYTES).
+#[derive(Fields)]
+pub struct Pass<B: Bits, V: Plain> {
+    pub keys: Source<B>,
+    pub sorted: Global<[B]>,
+    pub values: Values<V>,
+    /// The first pass encodes the keys that it reads, and the last decodes those that it writes.
+    pub codings: [Coding<B>; 2],
+    pub digit: Digit,
+    /// Whether keys that tie may differ, as with a range of bits.
+    pub must_be_stable: bool,
+    pub tiles: Tiles,
+    pub starts: Global<[u32]>,
+    pub claimed: Global<Atomic<u32, Gpu>>,
+    pub progress: Global<[Atomic<u32, Gpu>]>,
+    pub next_progress: Global<[u32]>,
+}
+
+impl<B: Bits, V: Plain> Pass<B, V> {
+    /// A pair also has the 16 bits of its place before the pass.
+    const ITEM_BYTES: usize = size_of::<B>() + size_of::<V>() + 2 * Values::<V>::EXIST as usize;
+    pub const TILE: usize = Self::THREADS as usize * Self::RUNS;
+    pub const SHARED_BYTES: u32 = (Self::TILE * Self::ITEM_BYTES) as u32;
+
+    /// # Safety
+    /// As for the step.
+    #[inline(always)]
+    unsafe fn run_in<const THREADS: u32, const WARPS: usize, const N: usize>(self) {
+        let (tile_len, [encoding, decoding]) = (Self::TILE as u32, self.codings);
+        wait_for_previous_kernel();
+        start_next_kernel();
+        // SAFETY: barriers separate the writes of shared memory from the reads, and each tile is claimed once.
+        // The look-back makes the offsets right.
+        unsafe {
+            let block = Block::<THREADS>::new_unchecked();
+            let (rank, staged) = (block.rank(), Staged::<B, V, THREADS, N>::new(block, self.digit));
+            // Two blocks fill an A100's multiprocessor, so these borrow memory that is idle: the claim is read
+            // before any offset is written, and the keys are written after the count.
+            let claim = staged.offsets.at(0);
+            let partials = Shared::<[u32; WARPS]>::from_ptr(staged.keys.as_ptr().cast());
+            if rank == 0 {
+                claim.write(self.claimed.fetch_add(1, Relaxed));
+            }
+            block.sync();
+            let number = claim.read();
+            if !self.tiles.counts.is_empty() && number >= self.tiles.count(tile_len) {
+                return;
+            }
+            let tile = self.tiles.get(number, tile_len);
+            let in_segment = tile.index * tile_len;
+            let (start, len) = (tile.start + in_segment, (tile.len - in_segment).min(tile_len));
+            let source = self.keys.items().subslice(start..start + len);
+            // What fills a short tile sorts last, in a warp whose ranks are stable.
+            let is_filled = (block.warp_index() + 1) * 32 * N as u32 > len;
+            let mut is_retry = false;
+            loop {
+                let mut keys: [B; N] =
+                    read_tile(block, WarpStriped::<1>, source, encoding.decode(B::ONES));
+                if Values::<V>::EXIST && !is_retry {
+                    staged.hold(self.values, tile.start, in_segment, len);
+                }
+                if encoding != Coding::none() {
+                    keys = unroll!(for index in 0..N {
+                        encoding.encode(keys[index])
+                    });
+                }
+                let counters = shared!([[Atomic<u32, Cta>; DIGITS]; WARPS]);
+                let ranking =
+                    RadixRank::count_in(block, counters, partials, keys, |key| self.digit.of(key));
+                let bucket = ranking.bucket().filter(|_| !is_retry);
+                let progress = || Progress::of(self.progress, number, tile.index, rank);
+                if let Some(bucket) = bucket {
+                    progress().publish_count(bucket.len);
+                }
+                let is_stable = is_retry || self.must_be_stable && !Values::<V>::EXIST;
+                staged.place(&ranking, keys, is_stable || is_filled);
+                if let Some(bucket) = bucket {
+                    let in_starts = tile.segment as usize * size_of::<B>() * DIGITS + rank as usize;
+                    let position = progress()
+                        .position(bucket.len, || tile.start + self.starts.at(in_starts).read());
+                    staged.offsets.at(rank).write(position.wrapping_sub(bucket.start));
+                    self.next_progress.at(number as usize * DIGITS + rank as usize).write(0);
+                }
+                block.sync();
+
+                let sees_disorder =
+                    staged.write_out(len, decoding, self.sorted, self.values.target);
+                if is_stable || !block.sync_any(sees_disorder) {
+                    return;
+                }
+                is_retry = true;
+            }
+        }
+    }
+}
+
+impl<B: Bits, V: Plain> Step for Pass<B, V> {
+    const THREADS: u32 =
+        32 * if Values::<V>::EXIST { WARPS_FOR_PAIRS } else { WARPS_FOR_KEYS } as u32;
+    const MIN_BLOCKS: u32 = if Values::<V>::EXIST { 3 } else { 2 };
+    /// It is odd. Else the buckets of keys that count up would all start in one bank.
+    const RUNS: usize = {
+        let (bytes, most) = if Values::<V>::EXIST { (160, 15) } else { (128, 31) };
+        let fit = (bytes / Self::ITEM_BYTES).saturating_sub(1) | 1;
+        if fit < most { fit } else { most }
+    };
+
+    #[inline(always)]
+    unsafe fn run<const N: usize, const RUN: usize>(self) {
+        const {
+            assert!(
+                size_of::<V>() <= MAX_VALUE_BYTES,
+                "such large values need only `SortPairs<K, u32>`"
+            );
+        }
+        // SAFETY: the launch's promise.
+        unsafe {
+            if const { Values::<V>::EXIST } {
+                self.run_in::<{ 32 * WARPS_FOR_PAIRS as u32 }, WARPS_FOR_PAIRS, N>();
+            } else {
+                self.run_in::<{ 32 * WARPS_FOR_KEYS as u32 }, WARPS_FOR_KEYS, N>();
+            }
+        }
+    }
+}
