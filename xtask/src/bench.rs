@@ -43,8 +43,8 @@ fn build_peers(suite: Suite, folder: &Path) -> Result<()> {
 fn build(options: &Options, folder: &Path) -> Result<()> {
     project::make_folder(folder)?;
     for suite in options.suites() {
-        for arch in ARCHS {
-            project::write_kernels(suite.module, arch.parse()?, folder, SourceLines::Drop)?;
+        for (module, arch) in suite.modules().flat_map(|module| ARCHS.map(|arch| (module, arch))) {
+            project::write_kernels(module, arch.parse()?, folder, SourceLines::Drop)?;
         }
         build_peers(suite, folder)?;
     }

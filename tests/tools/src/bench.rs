@@ -6,7 +6,7 @@ use std::process::{Command, ExitCode};
 use anyhow::{Context, Result, anyhow, ensure};
 
 use crate::driver;
-use crate::kernels::{ALGORITHMS, EVERYDAY, GEMM, Module, SAFE};
+use crate::kernels::{ALGORITHMS, EVERYDAY, GEMM, JOBS, Module, SAFE};
 
 /// The program in such a folder that is linked to CUDA.
 pub const WORKER: &str = "bench-gpu";
@@ -35,10 +35,17 @@ pub struct Suite {
 const SUITES: [Suite; 5] = [
     Suite { name: "everyday", module: EVERYDAY, stems: &["kernel"] },
     Suite { name: "safe", module: SAFE, stems: &["kernel"] },
-    Suite { name: "algorithms", module: ALGORITHMS, stems: &["sum", "scan", "sort", "topk"] },
+    Suite { name: "algorithms", module: ALGORITHMS, stems: &["sum", "reduce", "scan", "sort", "select", "histogram", "topk"] },
     Suite { name: "gemm", module: GEMM, stems: &["gemm"] },
     Suite { name: "host", module: ALGORITHMS, stems: &["host"] },
 ];
+
+impl Suite {
+    /// Its own module, and any that it loads beside that.
+    pub fn modules(self) -> impl Iterator<Item = Module> {
+        [self.module].into_iter().chain((self.name == "algorithms").then_some(JOBS))
+    }
+}
 
 impl Options {
     /// The suites that the filter begins with, or else all.

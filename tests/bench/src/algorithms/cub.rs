@@ -1,4 +1,4 @@
-//! The cases whose peer is CUB.
+//! A race against CUB, and the cases of the jobs with fixed types.
 
 use anyhow::{Result, ensure};
 use ptxkit_algorithms::scratch;
@@ -36,28 +36,29 @@ pub fn run(suite: &Suite<'_>) -> Result<()> {
     Ok(())
 }
 
-/// Calls CUB with scratch memory, its size, the addresses of some buffers, and a length.
+/// Calls CUB with scratch memory, its size, the addresses of some buffers, and some numbers.
 macro_rules! cub {
-    ($suite:expr, $name:ident($($buffer:expr),*; $len:expr)) => {
+    ($suite:expr, $name:ident($($buffer:expr),*; $($number:expr),*)) => {
         |scratch: u64, bytes: &mut usize| -> Result<()> {
-            let len = $len as i32;
             let stream = $suite.bench.stream();
             // SAFETY: the inputs have this length, and the rest are as large as CUB needs.
             unsafe {
-                peer!($suite.peers, $name(scratch => u64, bytes => *mut usize, $($buffer.address() => u64,)* len => i32, stream => Stream))
+                peer!($suite.peers, $name(scratch => u64, bytes => *mut usize, $($buffer.address() => u64,)* $($number as i32 => i32,)* stream => Stream))
             }
         }
     };
 }
 
+pub(super) use cub;
+
 /// The two sides of a case, and what they write.
-struct Race<Ours, Theirs, Output> {
+pub struct Race<Ours, Theirs, Output> {
     /// The fewest bytes to move.
-    bytes: usize,
-    our_scratch: usize,
-    our_output: Output,
-    ours: Ours,
-    theirs: Theirs,
+    pub bytes: usize,
+    pub our_scratch: usize,
+    pub our_output: Output,
+    pub ours: Ours,
+    pub theirs: Theirs,
 }
 
 impl<Ours, Theirs, Output> Race<Ours, Theirs, Output>
@@ -65,7 +66,7 @@ where
     Ours: Fn(&mut Output, &mut Buffer<u8>) -> Result<(), Error>,
     Theirs: Fn(u64, &mut usize) -> Result<()>,
 {
-    fn run(
+    pub fn run(
         mut self,
         suite: &Suite<'_>,
         case: &str,
@@ -134,7 +135,7 @@ fn sum_floats(suite: &Suite<'_>, case: &str, len: usize) -> Result<()> {
 
 fn scan(suite: &Suite<'_>, case: &str, len: usize) -> Result<()> {
     let input = suite.random_words(len, 1)?;
-    let sums = suite.bench.device.zeroed(len)?;
+    let sums = suite.bench.device.zeroed::<u32>(len)?;
     let race = Race {
         bytes: 8 * len,
         our_scratch: scratch::exclusive_scan(len),

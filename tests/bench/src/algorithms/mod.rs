@@ -1,14 +1,20 @@
-//! Sum, scan, sort and top-k, beside CUB and PyTorch.
+//! The jobs of `ptxkit-algorithms`, beside CUB and PyTorch.
 
 mod cub;
+mod data;
+mod generic;
+mod rows;
 mod top_k;
 
 use std::ffi::c_void;
 
 use anyhow::{Result, ensure};
 use libloading::Library;
+use ptxkit::mem::Plain;
 use ptxkit_algorithms::Algorithms;
+use ptxkit_check_kernels::jobs::JOBS;
 use ptxkit_host::Buffer;
+use ptxkit_test_tools::{bundle, kernels};
 
 use crate::Bench;
 use crate::bench::peer;
@@ -46,13 +52,13 @@ impl Suite<'_> {
         Ok(items)
     }
 
-    fn compare(&self, case: &str, ours: &Buffer<u32>, theirs: &Buffer<u32>) -> Result<()> {
+    fn compare<T: Plain>(&self, case: &str, ours: &Buffer<T>, theirs: &Buffer<T>) -> Result<()> {
         let count = self.bench.device.zeroed::<u32>(1)?;
-        let len = ours.len().min(theirs.len()) as u32;
+        let len = (ours.len().min(theirs.len()) * size_of::<T>() / 4) as u32;
         let a = ours.address();
         let b = theirs.address();
         let stream = self.bench.stream();
-        // SAFETY: both buffers have this length.
+        // SAFETY: both buffers have this many words.
         unsafe {
             peer!(self.peers, differences(a => u64, b => u64, len => u32, count.address() => u64, stream => Stream))
         }?;
@@ -63,9 +69,13 @@ impl Suite<'_> {
 }
 
 pub fn run(bench: &Bench, ptx: &str) -> Result<()> {
-    // SAFETY: this is the suite's own PTX.
-    let ours = unsafe { Algorithms::from_ptx(&bench.device, ptx) }?;
+    let device = &bench.device;
+    let instances = device.load(&bench.ptx_for(kernels::JOBS.name, bundle::own_arch(device.sm()))?)?;
+    // SAFETY: both are the suite's own PTX.
+    let ours = unsafe { Algorithms::from_ptx(device, ptx)?.with_instances(&instances, JOBS) };
     let suite = Suite { bench, ours, peers: bench.peers("algorithms")? };
     cub::run(&suite)?;
+    generic::run(&suite)?;
+    rows::run(&suite)?;
     top_k::run(&suite)
 }
