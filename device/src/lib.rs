@@ -159,5 +159,5 @@ pub mod __private {
     pub use crate::safe::support::*;
     pub use crate::types::plain::is_data_of_field;
     pub use crate::types::unroll::unrolled;
-    pub use crate::warp::pack::{Packer, Parts};
+    pub use crate::warp::pack::{Packer, Parts, settled};
 }

@@ -27,3 +27,17 @@ pub fn arbitrary() -> u32 {
     #[cfg(not(target_arch = "nvptx64"))]
     0
 }
+
+/// The same word, which LLVM must have computed by now. Else it may put that off, and keep the operands.
+#[inline(always)]
+pub(crate) fn settled(word: u32) -> u32 {
+    #[cfg(target_arch = "nvptx64")]
+    {
+        let mut word = word;
+        // SAFETY: it is a comment.
+        unsafe { core::arch::asm!("// settled {}", inout(reg32) word, options(nomem, nostack)) };
+        word
+    }
+    #[cfg(not(target_arch = "nvptx64"))]
+    word
+}

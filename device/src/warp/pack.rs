@@ -175,6 +175,12 @@ pub(crate) fn map_words<T: Shuffle>(value: Option<T>, mut exchange: impl FnMut(u
     )
 }
 
+/// The same value, which LLVM must have computed by now.
+#[inline(always)]
+pub fn settled<T: Shuffle>(value: T) -> T {
+    map_words(Some(value), crate::raw::opaque::settled)
+}
+
 /// Whether a `T` travels in no word at all.
 pub(super) const fn is_empty<T: Shuffle>(_: &T) -> bool {
     const { T::PARTS.words() == 0 }

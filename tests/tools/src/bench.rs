@@ -35,7 +35,11 @@ pub struct Suite {
 const SUITES: [Suite; 5] = [
     Suite { name: "everyday", module: EVERYDAY, stems: &["kernel"] },
     Suite { name: "safe", module: SAFE, stems: &["kernel"] },
-    Suite { name: "algorithms", module: ALGORITHMS, stems: &["sum", "reduce", "scan", "sort", "select", "histogram", "topk"] },
+    Suite {
+        name: "algorithms",
+        module: ALGORITHMS,
+        stems: &["sum", "reduce", "scan", "sort", "select", "histogram", "topk"],
+    },
     Suite { name: "gemm", module: GEMM, stems: &["gemm"] },
     Suite { name: "host", module: ALGORITHMS, stems: &["host"] },
 ];

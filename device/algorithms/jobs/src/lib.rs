@@ -54,6 +54,7 @@ pub mod step;
 #[doc(hidden)]
 pub mod top_k;
 
+mod anew;
 mod chain;
 mod fold;
 mod runs;

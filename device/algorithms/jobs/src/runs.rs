@@ -7,6 +7,32 @@ use ptxkit::prelude::*;
 
 type Words = Packed<u32>;
 
+/// `read` and `write`, as `ld.global` and `st.global`. LLVM does not know where the pointers in a struct of
+/// parameters point, and ptxas cannot move a generic access past one of shared memory.
+pub trait Direct<T> {
+    /// # Safety
+    /// As for `Global::read`.
+    unsafe fn fetch(self) -> T;
+
+    /// # Safety
+    /// As for `Global::write`.
+    unsafe fn put(self, value: T);
+}
+
+impl<T: Copy> Direct<T> for Global<T> {
+    #[inline(always)]
+    unsafe fn fetch(self) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { self.read_with(Hints::new()) }
+    }
+
+    #[inline(always)]
+    unsafe fn put(self, value: T) {
+        // SAFETY: the caller's promise.
+        unsafe { self.write_with(value, Hints::new()) }
+    }
+}
+
 /// The items of one access.
 pub const fn run_len<T: Plain>() -> usize {
     let is_word = size_of::<T>() == align_of::<T>() && size_of::<T>() <= size_of::<Words>();
@@ -32,11 +58,9 @@ pub unsafe fn read_run<T: Plain, const RUN: usize>(first: Global<T>) -> [T; RUN]
     // SAFETY: the caller's promise, and any bits are items.
     unsafe {
         if const { is_packed::<T, RUN>() } {
-            transmute_copy(
-                &Global::<Words>::from_ptr(first.as_ptr().cast()).read_with(Hints::new()),
-            )
+            transmute_copy(&Global::<Words>::from_ptr(first.as_ptr().cast()).fetch())
         } else {
-            Global::<[T; RUN]>::from_ptr(first.as_ptr().cast()).read()
+            Global::<[T; RUN]>::from_ptr(first.as_ptr().cast()).fetch()
         }
     }
 }
@@ -48,10 +72,9 @@ pub unsafe fn write_run<T: Plain, const RUN: usize>(first: Global<T>, run: [T; R
     // SAFETY: the caller's promise, and a packed run has no padding.
     unsafe {
         if const { is_packed::<T, RUN>() } {
-            Global::<Words>::from_ptr(first.as_ptr().cast())
-                .write_with(transmute_copy(&run), Hints::new());
+            Global::<Words>::from_ptr(first.as_ptr().cast()).put(transmute_copy(&run));
         } else {
-            Global::<[T; RUN]>::from_ptr(first.as_ptr().cast()).write(run);
+            Global::<[T; RUN]>::from_ptr(first.as_ptr().cast()).put(run);
         }
     }
 }
@@ -73,7 +96,7 @@ pub unsafe fn visit_share<T: Plain, const N: usize, const RUN: usize>(
     // SAFETY: each index is below the length, and runs start after the head.
     unsafe {
         while single < head {
-            visit(items.get_unchecked(single).read(), single);
+            visit(items.get_unchecked(single).fetch(), single);
             single += width;
         }
         while at + (N - 1) * step < end {
@@ -96,7 +119,7 @@ pub unsafe fn visit_share<T: Plain, const N: usize, const RUN: usize>(
         }
         single = end + rank;
         while RUN > 1 && single < items.len() {
-            visit(items.get_unchecked(single).read(), single);
+            visit(items.get_unchecked(single).fetch(), single);
             single += width;
         }
     }

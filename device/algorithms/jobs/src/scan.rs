@@ -1,12 +1,14 @@
 //! A scan in one pass. Each warp scans its stretch of a tile in registers, and then adds what precedes it.
 
+use ptxkit::__private::settled;
 use ptxkit::prelude::*;
 use ptxkit::primitives::LookBack;
 use ptxkit::safe::Fields;
 
 use crate::Fold;
+use crate::anew::anew;
 use crate::chain::{Link, THREADS};
-use crate::runs::{read_run, run_len, unaligned_items, write_run};
+use crate::runs::{Direct, read_run, run_len, unaligned_items, write_run};
 use crate::segments::Segments;
 use crate::step::{Source, Step};
 
@@ -56,7 +58,7 @@ impl<T: Plain, Op: Fold<T>, const FLAGS: usize> Scan<T, Op, FLAGS> {
 impl<T: Plain, Op: Fold<T>, const FLAGS: usize> Step for Scan<T, Op, FLAGS> {
     const THREADS: u32 = THREADS;
     const MIN_BLOCKS: u32 = match size_of::<Op::State>() {
-        ..=8 => 5 - FLAGS as u32,
+        ..=8 => 4,
         _ => 2,
     };
     const RUNS: usize = {
@@ -82,36 +84,41 @@ impl<T: Plain, Op: Fold<T>, const FLAGS: usize> Step for Scan<T, Op, FLAGS> {
             let len = items.len().min(Self::TILE) as u32;
             let first = (block.warp_index() * 32 * N as u32 + block.rank() % 32) * RUN as u32;
             let offset = |run: usize| run * 32 * RUN;
-            let position = |run: usize, item: usize| first + (offset(run) + item) as u32;
+            // Against a constant, so that no item's position takes a register.
+            let is_below =
+                |reach: u32, run: usize, item: usize| ((offset(run) + item) as u32) < reach;
 
+            let from = items.as_ptr().wrapping_add(first as usize);
             let is_whole = len as usize == Self::TILE;
             let runs: [[T; RUN]; N] = if is_whole && unaligned_items::<T, RUN>(items) == 0 {
                 unroll!(for run in 0..N {
-                    read_run(items.get_unchecked(first as usize + offset(run)))
+                    read_run(Global::from_ptr(from.wrapping_add(offset(run))))
                 })
             } else {
                 // A real item fills the tile, so the operator sees no value that the input lacks.
+                let (fill, reach) = (items.at(0).fetch(), len.saturating_sub(first));
                 unroll!(for run in 0..N {
                     unroll!(for item in 0..RUN {
-                        items.get_unchecked(position(run, item).min(len - 1)).read()
+                        match is_below(reach, run, item) {
+                            true => Global::from_ptr(from.wrapping_add(offset(run) + item)).fetch(),
+                            false => fill,
+                        }
                     })
                 })
             };
 
             let window = (FLAGS > 0).then(|| self.segments.of_tile(link.tile, start));
-            let mut segment = 0..0;
             // `open` counts the caller's items that precede every start of a segment in the warp's stretch.
             let (mut of_warp, mut open) = (Self::NOTHING, 0);
             let states = unroll!(for run in 0..N {
+                let index = start + first as usize + offset(run);
+                let (mut origin, heads) = window.map_or((0, 0), |window| window.heads(index, RUN));
                 let mut own = Self::NOTHING;
                 let in_run = unroll!(for item in 0..RUN {
-                    let index = start + position(run, item) as usize;
-                    if let Some(window) = window.filter(|_| index >= segment.end) {
-                        segment = window.around(index);
-                    }
-                    let is_head = FLAGS > 0 && index == segment.start;
+                    let is_head = heads & 1 << item != 0;
+                    origin = if is_head { index + item } else { origin };
                     let before = if is_head { Op::START } else { own.1 };
-                    let state = Op::join(before, Op::lift(runs[run][item], index - segment.start));
+                    let state = Op::join(before, Op::lift(runs[run][item], index + item - origin));
                     own = ([is_set(own.0) | is_head; FLAGS], state);
                     (own.0, if self.is_exclusive { before } else { state })
                 });
@@ -121,18 +128,20 @@ impl<T: Plain, Op: Fold<T>, const FLAGS: usize> Step for Scan<T, Op, FLAGS> {
                 unroll!(for item in 0..RUN {
                     let (flag, state) = Self::join(before, in_run[item]);
                     open += u32::from(!is_set(flag));
-                    state
+                    settled(state)
                 })
             });
+            let open = if FLAGS > 0 { settled(open) } else { open };
 
             let (_, before) = link.before_warp(of_warp, Self::NOTHING, Self::join);
             let result = |run: usize, item: usize| {
                 let (is_open, state) = (((run * RUN + item) as u32) < open, states[run][item]);
                 Op::finish(if is_open { Op::join(before, state) } else { state })
             };
+            let to = results.as_ptr().wrapping_add(anew(first, 0) as usize);
             if is_whole && unaligned_items::<Op::Output, RUN>(results) == 0 {
                 unroll!(for run in 0..N {
-                    let target = results.get_unchecked(first as usize + offset(run));
+                    let target = Global::from_ptr(to.wrapping_add(offset(run)));
                     write_run(
                         target,
                         unroll!(for item in 0..RUN {
@@ -141,12 +150,12 @@ impl<T: Plain, Op: Fold<T>, const FLAGS: usize> Step for Scan<T, Op, FLAGS> {
                     );
                 });
             } else {
+                let reach = anew(len, 0).saturating_sub(first);
                 unroll!(for run in 0..N {
                     unroll!(for item in 0..RUN {
-                        if position(run, item) < len {
-                            results
-                                .get_unchecked(first as usize + offset(run) + item)
-                                .write(result(run, item));
+                        if is_below(reach, run, item) {
+                            Global::from_ptr(to.wrapping_add(offset(run) + item))
+                                .put(result(run, item));
                         }
                     })
                 });

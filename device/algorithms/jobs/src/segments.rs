@@ -103,6 +103,19 @@ pub(crate) struct Window {
 }
 
 impl Window {
+    /// For `len` items of the tile from `first` on: where the segment of the first begins, and a bit for each
+    /// that begins one.
+    #[inline(always)]
+    pub fn heads(self, first: usize, len: usize) -> (usize, u32) {
+        let (mut index, mut origin, mut heads) = (first, first, 0);
+        while index < self.segments.len.min(first + len) {
+            let segment = self.around(index);
+            heads |= u32::from(segment.start == index) << (index - first);
+            (index, origin) = (segment.end, origin.min(segment.start));
+        }
+        (origin, heads)
+    }
+
     /// The items of the segment that has this item of the tile.
     #[inline(always)]
     pub fn around(self, index: usize) -> Range<usize> {

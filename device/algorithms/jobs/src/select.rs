@@ -6,6 +6,7 @@ use ptxkit::primitives::LookBack;
 use ptxkit::safe::Fields;
 
 use crate::chain::{Link, THREADS};
+use crate::runs::Direct;
 use crate::step::{Step, to_read};
 
 /// Which items `select` and `partition` keep. The value goes to the kernel, so it can hold a threshold. The
@@ -125,7 +126,7 @@ unsafe fn compact<T: Plain, const N: usize>(
         let place = first.wrapping_add((before + (votes & lane::mask_lt()).len()) as usize);
         if is_set {
             // SAFETY: the caller's promise.
-            unsafe { Global::from_ptr(place).write(items[round]) };
+            unsafe { Global::from_ptr(place).put(items[round]) };
         }
         before += votes.len();
     });

@@ -20,7 +20,8 @@ pub enum Data {
 }
 
 impl Data {
-    pub const ALL: [Self; 5] = [Self::Random, Self::Sorted, Self::Reversed, Self::Skewed, Self::Equal];
+    pub const ALL: [Self; 5] =
+        [Self::Random, Self::Sorted, Self::Reversed, Self::Skewed, Self::Equal];
 
     pub fn suffix(self) -> &'static str {
         ["", "-sorted", "-reversed", "-skewed", "-equal"][self as usize]

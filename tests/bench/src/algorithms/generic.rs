@@ -39,8 +39,12 @@ const CASES: [Case; 8] = [
     ("scan-f32", 28, scan),
     ("select", 28, |suite, case, len, data| select(suite, case, len, data, false)),
     ("select-flagged", 28, |suite, case, len, data| select(suite, case, len, data, true)),
-    ("histogram", 28, |suite, case, len, data| histogram(suite, case, len, data, Even { start: 0_u8, width: 1 })),
-    ("histogram-i32", 28, |suite, case, len, data| histogram(suite, case, len, data, Even { start: 0, width: 1 << 22 })),
+    ("histogram", 28, |suite, case, len, data| {
+        histogram(suite, case, len, data, Even { start: 0_u8, width: 1 })
+    }),
+    ("histogram-i32", 28, |suite, case, len, data| {
+        histogram(suite, case, len, data, Even { start: 0, width: 1 << 22 })
+    }),
 ];
 
 pub fn run(suite: &Suite<'_>) -> Result<()> {
@@ -69,7 +73,9 @@ fn sort_by_key(suite: &Suite<'_>, case: &str, len: usize, data: Data) -> Result<
         },
         theirs: cub!(suite, cub_sort_pairs(keys, sorted, values, moved; len)),
     };
-    race.run(suite, case, |ours| suite.compare(case, &ours[0], &sorted).and(suite.compare(case, &ours[1], &moved)))
+    race.run(suite, case, |ours| {
+        suite.compare(case, &ours[0], &sorted).and(suite.compare(case, &ours[1], &moved))
+    })
 }
 
 fn scan(suite: &Suite<'_>, case: &str, len: usize, data: Data) -> Result<()> {
@@ -84,7 +90,8 @@ fn scan(suite: &Suite<'_>, case: &str, len: usize, data: Data) -> Result<()> {
         theirs: cub!(suite, cub_scan_f32(input, sums; len)),
     };
     race.run(suite, case, |ours| {
-        let (ours, theirs) = (ours.slice(len - 1..).to_vec()?[0], sums.slice(len - 1..).to_vec()?[0]);
+        let (ours, theirs) =
+            (ours.slice(len - 1..).to_vec()?[0], sums.slice(len - 1..).to_vec()?[0]);
         let bound = 1e-3 * theirs.abs().max((len as f32).sqrt());
         ensure!((ours - theirs).abs() <= bound, "{case}: {ours}, and the peer has {theirs}");
         Ok(())
@@ -98,13 +105,19 @@ fn select(suite: &Suite<'_>, case: &str, len: usize, data: Data, by_flags: bool)
     let mut flags = suite.items::<u8>(if by_flags { len } else { 0 }, data)?;
     let bits = Vec::from_iter(flags.to_vec()?.into_iter().map(|byte| byte % 2));
     flags.as_view_mut().copy_from_host(&bits)?;
-    let most = if matches!(data, Data::Sorted | Data::Reversed) { len as u32 / 2 } else { u32::MAX / 2 };
+    let most =
+        if matches!(data, Data::Sorted | Data::Reversed) { len as u32 / 2 } else { u32::MAX / 2 };
     let (kept, count) = (device.zeroed::<u32>(len)?, device.zeroed::<usize>(1)?);
-    let ours = |(kept, count): &mut (Buffer<u32>, Buffer<usize>), scratch: &mut Buffer<u8>| match by_flags {
-        true => suite.ours.select_into(&input, Flags(flags.as_view()), kept, count, scratch),
-        false => suite.ours.select_into(&input, Between { least: 0, most }, kept, count, scratch),
-    };
-    let (our_scratch, mut our_output) = (scratch::select::<u32>(len), (device.zeroed(len)?, device.zeroed(1)?));
+    let ours =
+        |(kept, count): &mut (Buffer<u32>, Buffer<usize>), scratch: &mut Buffer<u8>| match by_flags
+        {
+            true => suite.ours.select_into(&input, Flags(flags.as_view()), kept, count, scratch),
+            false => {
+                suite.ours.select_into(&input, Between { least: 0, most }, kept, count, scratch)
+            }
+        };
+    let (our_scratch, mut our_output) =
+        (scratch::select::<u32>(len), (device.zeroed(len)?, device.zeroed(1)?));
     ours(&mut our_output, &mut device.alloc(our_scratch)?)?;
     let race = Race {
         bytes: 4 * (len + our_output.1.to_vec()?[0]) + flags.len(),
@@ -116,11 +129,19 @@ fn select(suite: &Suite<'_>, case: &str, len: usize, data: Data, by_flags: bool)
             false => cub!(suite, cub_select(input, kept, count; len, most))(scratch, bytes),
         },
     };
-    race.run(suite, case, |ours| suite.compare(case, &ours.0, &kept).and(suite.compare(case, &ours.1, &count)))
+    race.run(suite, case, |ours| {
+        suite.compare(case, &ours.0, &kept).and(suite.compare(case, &ours.1, &count))
+    })
 }
 
 /// 256 bins. Of random `i32` they hold a quarter.
-fn histogram<T: Item>(suite: &Suite<'_>, case: &str, len: usize, data: Data, even: Even<T>) -> Result<()>
+fn histogram<T: Item>(
+    suite: &Suite<'_>,
+    case: &str,
+    len: usize,
+    data: Data,
+    even: Even<T>,
+) -> Result<()>
 where
     Even<T>: ptxkit_jobs::Binning<T>,
 {
@@ -129,14 +150,19 @@ where
         bytes: size_of::<T>() * len,
         our_scratch: 0,
         our_output: suite.bench.device.zeroed(256)?,
-        ours: |counts: &mut Buffer<u64>, _: &mut Buffer<u8>| suite.ours.histogram_into(&input, even, counts),
+        ours: |counts: &mut Buffer<u64>, _: &mut Buffer<u8>| {
+            suite.ours.histogram_into(&input, even, counts)
+        },
         theirs: |scratch: u64, bytes: &mut usize| match size_of::<T>() {
             1 => cub!(suite, cub_histogram_u8(input, counts; len))(scratch, bytes),
             _ => cub!(suite, cub_histogram_i32(input, counts; len))(scratch, bytes),
         },
     };
     race.run(suite, case, |ours| {
-        ensure!(ours.to_vec()?.into_iter().eq(counts.to_vec()?.into_iter().map(u64::from)), "{case}: the counts differ");
+        ensure!(
+            ours.to_vec()?.into_iter().eq(counts.to_vec()?.into_iter().map(u64::from)),
+            "{case}: the counts differ"
+        );
         Ok(())
     })
 }

@@ -70,7 +70,8 @@ impl Suite<'_> {
 
 pub fn run(bench: &Bench, ptx: &str) -> Result<()> {
     let device = &bench.device;
-    let instances = device.load(&bench.ptx_for(kernels::JOBS.name, bundle::own_arch(device.sm()))?)?;
+    let instances =
+        device.load(&bench.ptx_for(kernels::JOBS.name, bundle::own_arch(device.sm()))?)?;
     // SAFETY: both are the suite's own PTX.
     let ours = unsafe { Algorithms::from_ptx(device, ptx)?.with_instances(&instances, JOBS) };
     let suite = Suite { bench, ours, peers: bench.peers("algorithms")? };

@@ -13,8 +13,16 @@ use crate::pytorch::PyTorch;
 use crate::table::{Row, Work};
 
 /// Rows, and their length. The first two are also timed on each kind of data, and beside PyTorch.
-const SHAPES: [(usize, usize); 8] =
-    [(64, 128_256), (65_536, 256), (1_000_003, 9), (400_009, 40), (50_021, 300), (4096, 4096), (3001, 5000), (1, 50_257)];
+const SHAPES: [(usize, usize); 8] = [
+    (64, 128_256),
+    (65_536, 256),
+    (1_000_003, 9),
+    (400_009, 40),
+    (50_021, 300),
+    (4096, 4096),
+    (3001, 5000),
+    (1, 50_257),
+];
 /// Segments of random lengths, up to these.
 const MAX_LENS: [usize; 3] = [64, 2000, 100_000];
 
@@ -33,7 +41,12 @@ impl Parts {
         lens.iter().for_each(|&len| offsets.push(offsets[offsets.len() - 1] + len as u32));
         let indices = Vec::from_iter(lens.iter().flat_map(|&len| 0..len as u32));
         let device = &suite.bench.device;
-        Ok(Self { offsets: device.upload(&offsets)?, row_len, len: indices.len(), indices: device.upload(&indices)? })
+        Ok(Self {
+            offsets: device.upload(&offsets)?,
+            row_len,
+            len: indices.len(),
+            indices: device.upload(&indices)?,
+        })
     }
 
     fn split(&self) -> Split<'_> {
@@ -49,7 +62,8 @@ pub fn run(suite: &Suite<'_>) -> Result<()> {
             let case = format!("sort-rows{}/{rows}x{row_len}", data.suffix());
             if suite.bench.wants(&case) {
                 let has_torch = number < 2 && data == Data::Random;
-                let torch = has_torch.then(|| torch.get_or_insert_with(PyTorch::find).as_mut()).flatten();
+                let torch =
+                    has_torch.then(|| torch.get_or_insert_with(PyTorch::find).as_mut()).flatten();
                 sort(suite, &case, &parts()?, data, torch)?;
             }
         }
@@ -61,7 +75,8 @@ pub fn run(suite: &Suite<'_>) -> Result<()> {
     for max_len in MAX_LENS {
         let mut rng = fastrand::Rng::with_seed(1);
         let lens = Vec::from_iter((0..(1 << 25) / max_len).map(|_| rng.usize(..=max_len)));
-        let [to_sort, to_sum] = ["sort", "reduce"].map(|job| format!("{job}-segments/0..={max_len}"));
+        let [to_sort, to_sum] =
+            ["sort", "reduce"].map(|job| format!("{job}-segments/0..={max_len}"));
         if suite.bench.wants(&to_sort) {
             sort(suite, &to_sort, &Parts::new(suite, &lens, None)?, Data::Random, None)?;
         }
@@ -73,7 +88,13 @@ pub fn run(suite: &Suite<'_>) -> Result<()> {
 }
 
 /// CUB reads the indices as values, and we make them.
-fn sort(suite: &Suite<'_>, case: &str, parts: &Parts, data: Data, torch: Option<&mut PyTorch>) -> Result<()> {
+fn sort(
+    suite: &Suite<'_>,
+    case: &str,
+    parts: &Parts,
+    data: Data,
+    torch: Option<&mut PyTorch>,
+) -> Result<()> {
     let (device, Parts { offsets, len, indices, .. }) = (&suite.bench.device, parts);
     let (keys, count, bytes) = (suite.items::<f32>(*len, data)?, offsets.len() - 1, 12 * len);
     let (sorted, moved) = (device.zeroed::<f32>(*len)?, device.zeroed::<u32>(*len)?);
@@ -87,11 +108,19 @@ fn sort(suite: &Suite<'_>, case: &str, parts: &Parts, data: Data, torch: Option<
         let ours = suite.bench.race(&mut [&mut || Ok(ours(&mut output, &mut scratch)?)])?[0];
         torch.run(&format!("x = torch.randn({count}, {row_len}); out = torch.sort(x)"))?;
         let theirs = torch.time("torch.sort(x, out=tuple(out))")?;
-        suite.bench.report(Row { case, work: Work::Bytes(bytes), ours, peer: "torch.sort", theirs })?;
+        suite.bench.report(Row {
+            case,
+            work: Work::Bytes(bytes),
+            ours,
+            peer: "torch.sort",
+            theirs,
+        })?;
     }
     let theirs = cub!(suite, cub_sort_segments(keys, sorted, indices, moved, offsets; *len, count));
     let race = Race { bytes, our_scratch, our_output: output()?, ours, theirs };
-    race.run(suite, case, |ours| suite.compare(case, &ours.0, &sorted).and(suite.compare(case, &ours.1, &moved)))
+    race.run(suite, case, |ours| {
+        suite.compare(case, &ours.0, &sorted).and(suite.compare(case, &ours.1, &moved))
+    })
 }
 
 fn sum(suite: &Suite<'_>, case: &str, parts: &Parts) -> Result<()> {

@@ -8,6 +8,7 @@ use ptxkit::raw;
 use ptxkit::safe::Fields;
 
 use super::{Bits, Coding, DIGITS, Tiles};
+use crate::anew::anew;
 use crate::runs::{run_len, visit_share};
 use crate::step::{Step, to_read};
 
@@ -61,7 +62,7 @@ impl<B: Bits> Count<B> {
         segment: u32,
         keys: Range<usize>,
     ) {
-        let (rank, warp) = (block.rank(), block.warp());
+        let (rank, warp) = (anew(block.rank(), keys.start as u32) % THREADS, block.warp());
         let counters = block.dynamic_shared::<Atomic<u32, Cta>>().subslice(..Self::COUNTERS);
         let totals = shared!([[u32; DIGITS]; 8]);
         // SAFETY: a digit is a byte. Barriers separate the writes of the totals from their reads.
@@ -89,7 +90,7 @@ impl<B: Bits> Count<B> {
             );
             block.sync();
 
-            for index in block.stride(DIGITS * size_of::<B>()).map(|index| index as u32) {
+            for index in (rank..DIGITS as u32 * Self::BYTES).step_by(THREADS as usize) {
                 // Neighbours start at different copies, or they would all read one bank.
                 let (digit, byte) = (index / Self::BYTES, index % Self::BYTES);
                 let copies =
@@ -99,7 +100,7 @@ impl<B: Bits> Count<B> {
             block.sync();
 
             wait_for_previous_kernel();
-            let byte = block.warp_index();
+            let byte = rank / 32;
             if byte < Self::BYTES {
                 let starts = self
                     .starts

@@ -7,12 +7,14 @@
 
 use ptxkit::launch::{start_next_kernel, wait_for_previous_kernel};
 use ptxkit::prelude::*;
-use ptxkit::primitives::{RadixRank, WarpStriped, read_tile};
+use ptxkit::primitives::RadixRank;
 use ptxkit::safe::Fields;
 
 use super::progress::Progress;
 use super::staged::Staged;
 use super::{Bits, Coding, DIGITS, MAX_VALUE_BYTES, Tiles, Values};
+use crate::anew::anew;
+use crate::runs::Direct;
 use crate::step::{Source, Step};
 
 const WARPS_FOR_KEYS: usize = 16;
@@ -36,13 +38,9 @@ impl Digit {
         digit
     }
 
-    /// The same digit. The compiler cannot tell, so it computes it anew and keeps no register for it.
     #[inline(always)]
-    pub(super) fn anew<const STEP: u32>(self) -> Self {
-        Self {
-            shift: ptxkit::raw::prmt::<ptxkit::raw::Nibbles>(self.shift, 0, (4 + STEP) * 0x1110),
-            ..self
-        }
+    pub(super) fn anew(self, salt: u32) -> Self {
+        Self { shift: anew(self.shift, salt), ..self }
     }
 }
 
@@ -71,6 +69,33 @@ pub struct Pass<B: Bits, V: Plain> {
     pub next_progress: Global<[u32]>,
 }
 
+/// The caller's keys, in the arrangement in which ranks are stable: each warp has one stretch of the tile, and its
+/// lanes take turns.
+///
+/// # Safety
+/// As for `Global::read`. If `is_whole`, the tile has `N` keys for each thread.
+#[inline(always)]
+unsafe fn load<B: Bits, const N: usize>(
+    tile: Global<[B]>,
+    rank: u32,
+    fill: B,
+    is_whole: bool,
+) -> [B; N] {
+    let first = rank / 32 * 32 * N as u32 + rank % 32;
+    let (from, reach) =
+        (tile.as_ptr().wrapping_add(first as usize), (tile.len() as u32).saturating_sub(first));
+    // SAFETY: the caller's promise.
+    let key = |round: usize| unsafe { Global::from_ptr(from.wrapping_add(32 * round)).fetch() };
+    match is_whole {
+        true => unroll!(for round in 0..N {
+            key(round)
+        }),
+        false => unroll!(for round in 0..N {
+            if 32 * (round as u32) < reach { key(round) } else { fill }
+        }),
+    }
+}
+
 impl<B: Bits, V: Plain> Pass<B, V> {
     /// A pair also has the 16 bits of its place before the pass.
     const ITEM_BYTES: usize = size_of::<B>() + size_of::<V>() + 2 * Values::<V>::EXIST as usize;
@@ -88,12 +113,12 @@ impl<B: Bits, V: Plain> Pass<B, V> {
         // The look-back makes the offsets right.
         unsafe {
             let block = Block::<THREADS>::new_unchecked();
-            let (rank, staged) = (block.rank(), Staged::<B, V, THREADS, N>::new(block, self.digit));
+            let staged = |rank: u32| Staged::<B, V, THREADS, N>::new(block, rank, self.digit);
             // Two blocks fill an A100's multiprocessor, so these borrow memory that is idle: the claim is read
             // before any offset is written, and the keys are written after the count.
-            let claim = staged.offsets.at(0);
-            let partials = Shared::<[u32; WARPS]>::from_ptr(staged.keys.as_ptr().cast());
-            if rank == 0 {
+            let claim = staged(0).offsets.at(0);
+            let partials = Shared::<[u32; WARPS]>::from_ptr(staged(0).keys.as_ptr().cast());
+            if block.rank() == 0 {
                 claim.write(self.claimed.fetch_add(1, Relaxed));
             }
             block.sync();
@@ -103,14 +128,18 @@ impl<B: Bits, V: Plain> Pass<B, V> {
             }
             let tile = self.tiles.get(number, tile_len);
             let in_segment = tile.index * tile_len;
-            let (start, len) = (tile.start + in_segment, (tile.len - in_segment).min(tile_len));
-            let source = self.keys.items().subslice(start..start + len);
-            // What fills a short tile sorts last, in a warp whose ranks are stable.
-            let is_filled = (block.warp_index() + 1) * 32 * N as u32 > len;
             let mut is_retry = false;
             loop {
+                let salt = u32::from(is_retry);
+                let (rank, start) =
+                    (anew(block.rank(), salt) % 1024, anew(tile.start + in_segment, salt));
+                let len = anew(tile.len - in_segment, salt).min(tile_len);
+                let (staged, source) =
+                    (staged(rank), self.keys.items().subslice(start..start + len));
+                // What fills a short tile sorts last, in a warp whose ranks are stable.
+                let is_filled = (rank / 32 + 1) * 32 * N as u32 > len;
                 let mut keys: [B; N] =
-                    read_tile(block, WarpStriped::<1>, source, encoding.decode(B::ONES));
+                    load(source, rank, encoding.decode(B::ONES), len == tile_len);
                 if Values::<V>::EXIST && !is_retry {
                     staged.hold(self.values, tile.start, in_segment, len);
                 }
@@ -155,7 +184,11 @@ impl<B: Bits, V: Plain> Step for Pass<B, V> {
     const MIN_BLOCKS: u32 = if Values::<V>::EXIST { 3 } else { 2 };
     /// It is odd. Else the buckets of keys that count up would all start in one bank.
     const RUNS: usize = {
-        let (bytes, most) = if Values::<V>::EXIST { (160, 15) } else { (128, 31) };
+        let (bytes, most) = if Values::<V>::EXIST {
+            (160, 15)
+        } else {
+            (128, if size_of::<B>() < 4 { 23 } else { 31 })
+        };
         let fit = (bytes / Self::ITEM_BYTES).saturating_sub(1) | 1;
         if fit < most { fit } else { most }
     };

@@ -6,6 +6,7 @@ use ptxkit::safe::Fields;
 
 use super::merge::{Entry, merge_sort, sync_team};
 use super::{Bits, CLASSES, Coding, Lists, Values};
+use crate::runs::Direct;
 use crate::segments::Segments;
 use crate::step::Step;
 
@@ -70,9 +71,9 @@ impl<B: Bits, V: Plain> Short<B, V> {
                 });
                 unroll!(for turn in 0..4 {
                     if place < len {
-                        self.sorted.get_unchecked(start + place).write(fetched[turn].0);
+                        self.sorted.get_unchecked(start + place).put(fetched[turn].0);
                         if Values::<V>::EXIST {
-                            self.values.target.get_unchecked(start + place).write(fetched[turn].1);
+                            self.values.target.get_unchecked(start + place).put(fetched[turn].1);
                         }
                     }
                     place += team;

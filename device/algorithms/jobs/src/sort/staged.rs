@@ -4,12 +4,14 @@ use ptxkit::prelude::*;
 use ptxkit::primitives::RadixRank;
 
 use super::{Bits, Coding, DIGITS, Digit, Values};
+use crate::runs::Direct;
 
 /// With more lanes than this on one counter, votes are faster than atomics.
 const CROWD: u32 = 8;
 
 pub struct Staged<B, V, const THREADS: u32, const N: usize> {
     block: Block<THREADS>,
+    rank: u32,
     digit: Digit,
     pub keys: Shared<[B]>,
     /// The values stay in their old order, and each key has its old place. That also shows a pair out of order.
@@ -23,9 +25,9 @@ impl<B: Bits, V: Plain, const THREADS: u32, const N: usize> Staged<B, V, THREADS
     const LEN: usize = THREADS as usize * N;
 
     /// # Safety
-    /// The dynamic shared memory has room for the tile.
+    /// The dynamic shared memory has room for the tile, and `rank` is the caller's if it moves items.
     #[inline(always)]
-    pub unsafe fn new(block: Block<THREADS>, digit: Digit) -> Self {
+    pub unsafe fn new(block: Block<THREADS>, rank: u32, digit: Digit) -> Self {
         let keys = block.dynamic_shared::<Packed<u32>>().as_ptr().cast::<B>();
         let values = keys.wrapping_add(Self::LEN).cast::<V>();
         let origins = values.wrapping_add(Self::LEN).cast::<u16>();
@@ -33,6 +35,7 @@ impl<B: Bits, V: Plain, const THREADS: u32, const N: usize> Staged<B, V, THREADS
         unsafe {
             Self {
                 block,
+                rank,
                 digit,
                 keys: Shared::from_raw_parts(keys, Self::LEN),
                 values: Shared::from_raw_parts(values, Self::LEN),
@@ -51,7 +54,7 @@ impl<B: Bits, V: Plain, const THREADS: u32, const N: usize> Staged<B, V, THREADS
     /// Those values exist, and are at least one.
     #[inline(always)]
     pub unsafe fn hold(&self, values: Values<V>, start: u32, first: u32, len: u32) {
-        let place = |round: usize| self.block.rank() + round as u32 * THREADS;
+        let place = |round: usize| self.rank + round as u32 * THREADS;
         // SAFETY: the caller's promise, and each place is one thread's.
         unsafe {
             let own: [V; N] = match values.are_indices() {
@@ -74,8 +77,8 @@ impl<B: Bits, V: Plain, const THREADS: u32, const N: usize> Staged<B, V, THREADS
     /// `ranking` has counted these keys, and has a barrier after earlier reads of the tile.
     #[inline(always)]
     pub unsafe fn place(&self, ranking: &RadixRank<DIGITS>, keys: [B; N], is_stable: bool) {
-        let (warp, lane) = (self.block.warp(), self.block.rank() % 32);
-        let origin = self.block.warp_index() * 32 * N as u32 + lane;
+        let (warp, lane) = (self.block.warp(), self.rank % 32);
+        let origin = self.rank / 32 * 32 * N as u32 + lane;
         // SAFETY: the ranks are distinct, and inside the tile.
         let put = |place: u32, index: usize| unsafe {
             self.keys.get_unchecked(place).write(keys[index]);
@@ -83,7 +86,7 @@ impl<B: Bits, V: Plain, const THREADS: u32, const N: usize> Staged<B, V, THREADS
                 self.origins.get_unchecked(place).write((origin + 32 * index as u32) as u16);
             }
         };
-        let digit = self.digit.anew::<1>();
+        let digit = self.digit.anew(1);
         let first = digit.of(keys[0]);
         let crowd = warp.reduce(warp.partition_by(first).size(), Max);
         let differences = || keys.into_iter().fold(0, |bits, key| bits | (key ^ keys[0]).into());
@@ -97,7 +100,7 @@ impl<B: Bits, V: Plain, const THREADS: u32, const N: usize> Staged<B, V, THREADS
                 put(ranking.next(digit.of(keys[index])), index)
             });
         } else {
-            let digit = self.digit.anew::<2>();
+            let digit = self.digit.anew(2);
             unroll!(for index in 0..N {
                 put(ranking.next_unordered(digit.of(keys[index])), index)
             });
@@ -123,7 +126,7 @@ impl<B: Bits, V: Plain, const THREADS: u32, const N: usize> Staged<B, V, THREADS
         unsafe {
             if len as usize == Self::LEN {
                 unroll!(for round in 0..N {
-                    let place = self.block.rank() + round as u32 * THREADS;
+                    let place = self.rank + round as u32 * THREADS;
                     let before = if round == 0 { place.saturating_sub(1) } else { place - 1 };
                     sees_disorder |= self.copy(place, before, coding, keys, values);
                 });
@@ -155,15 +158,13 @@ impl<B: Bits, V: Plain, const THREADS: u32, const N: usize> Staged<B, V, THREADS
             let offset = self.offsets.at(self.digit.of(key)).read();
             // Keys that nobody wrote may read differently here than they did in the histogram.
             let position = offset.wrapping_add(place).min(keys.len() as u32 - 1);
-            keys.get_unchecked(position).write(coding.decode(key));
+            keys.get_unchecked(position).put(coding.decode(key));
             if !Values::<V>::EXIST {
                 let sorted_bits = B::truncate(!(u64::MAX << 8 << self.digit.shift));
                 return previous & sorted_bits > key & sorted_bits;
             }
             let origin = self.origins.get_unchecked(place).read();
-            values
-                .get_unchecked(position)
-                .write(self.values.get_unchecked(u32::from(origin)).read());
+            values.get_unchecked(position).put(self.values.get_unchecked(u32::from(origin)).read());
             (self.origins.get_unchecked(before).read() > origin)
                 & (self.digit.of(key ^ previous) == 0)
         }

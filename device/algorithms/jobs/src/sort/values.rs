@@ -5,6 +5,7 @@ use core::mem::transmute_copy;
 use ptxkit::prelude::*;
 use ptxkit::safe::Fields;
 
+use crate::runs::Direct;
 use crate::step::Source;
 
 /// The value of a sort that has only keys.
@@ -40,7 +41,7 @@ impl<V: Plain> Values<V> {
         unsafe {
             match size_of::<V>() == 4 && are_indices {
                 true => transmute_copy(&(index + if self.are_positions { start } else { 0 })),
-                false => self.source.items().get_unchecked(start + index).read(),
+                false => self.source.items().get_unchecked(start + index).fetch(),
             }
         }
     }

@@ -2,11 +2,12 @@
 //! team of the merge sort.
 
 use ptxkit::prelude::*;
-use ptxkit::primitives::{Arrangement, Striped, load_tile};
+use ptxkit::primitives::{Striped, load_tile};
 use ptxkit::safe::Fields;
 
 use super::{Direction, ITEMS, Ranked, THREADS, TILE};
-use crate::runs::run_len;
+use crate::anew::anew;
+use crate::runs::{Direct, run_len};
 use crate::sort::merge::{Entry, merge_sort};
 use crate::step::Step;
 
@@ -46,7 +47,7 @@ impl<T: Ranked> Pick<T> {
 #[inline(always)]
 unsafe fn bound(
     block: Block<THREADS>,
-    entry: impl Fn(usize) -> u64,
+    entry: impl Fn(usize, u32) -> u64,
     (k, room, len): (u32, u32, u32),
     bins: Shared<[[Packed<u32>; OWN_BINS / 4]; THREADS as usize]>,
 ) -> u64 {
@@ -62,7 +63,7 @@ unsafe fn bound(
             block.sync();
             unroll!(for index in 0..ITEMS {
                 if let Some(counter) =
-                    counters.get((entry(index).wrapping_sub(least) >> shift) as usize)
+                    counters.get((entry(index, shift).wrapping_sub(least) >> shift) as usize)
                 {
                     counter.store_add(1, Relaxed);
                 }
@@ -92,7 +93,7 @@ unsafe fn bound(
 
 impl<T: Ranked> Step for Pick<T> {
     const THREADS: u32 = THREADS;
-    const MIN_BLOCKS: u32 = 7;
+    const MIN_BLOCKS: u32 = 6;
     const RUN: usize = run_len::<T>();
 
     #[inline(always)]
@@ -110,9 +111,11 @@ impl<T: Ranked> Step for Pick<T> {
             let keys = unroll!(for index in 0..ITEMS {
                 !direction.key_of(direction.facing(own[index]))
             });
-            let entry = |index: usize| {
-                u64::from(keys[index]) << INDEX_BITS
-                    | u64::from(Striped::<RUN>.position::<THREADS, ITEMS>(block, index))
+            // Each use has a salt of its own, or all entries would stay in registers.
+            let entry = |index: usize, salt: u32| {
+                let position = anew(rank * RUN as u32, salt)
+                    + ((index / RUN * THREADS as usize) * RUN + index % RUN) as u32;
+                u64::from(anew(keys[index], salt)) << INDEX_BITS | u64::from(position)
             };
             let team = k.div_ceil(SORTED as u32).next_power_of_two();
             let limits = (k, team * SORTED as u32, TILE as u32);
@@ -120,15 +123,15 @@ impl<T: Ranked> Step for Pick<T> {
 
             let room = Shared::<[u64]>::from_raw_parts(room.cast(), ROOM);
             let count = unroll!(for index in 0..ITEMS {
-                u32::from(entry(index) < bound)
+                u32::from(entry(index, 1) < bound)
             })
             .into_iter()
             .sum();
             let scan = block.scan_in(shared!([u32; 32]).as_slice(), count, Sum);
             let mut place = scan.inclusive - count;
             unroll!(for index in 0..ITEMS {
-                if entry(index) < bound {
-                    room.get_unchecked(place).write(entry(index));
+                if entry(index, 2) < bound {
+                    room.get_unchecked(place).write(entry(index, 2));
                     place += 1;
                 }
             });
@@ -145,8 +148,8 @@ impl<T: Ranked> Step for Pick<T> {
                 let entry = room.get_unchecked(place).read();
                 let score = !(entry >> INDEX_BITS << 32 | (entry % TILE as u64));
                 let (value, index) = direction.item_in(items, score);
-                self.values.at(row * k as usize + place).write(value);
-                self.indices.at(row * k as usize + place).write(index);
+                self.values.at(row * k as usize + place).put(value);
+                self.indices.at(row * k as usize + place).put(index);
             }
         }
     }
