@@ -18,6 +18,19 @@ impl Algorithms {
     /// [`Binning`]. Items outside all bins are not counted.
     ///
     /// It is fastest with up to 512 bins, and much slower with more than 16384.
+    ///
+    /// ```
+    /// # #[cfg(feature = "embed")] {
+    /// use ptxkit_algorithms::Even;
+    ///
+    /// # let device = ptxkit_host::Device::simulator(Default::default());
+    /// # let algorithms = ptxkit_algorithms::Algorithms::new(&device)?;
+    /// let items = device.upload(&[-10, -1, 0, 19, 20])?;
+    /// let counts = algorithms.histogram(&items, Even { start: -10, width: 10 }, 3)?;
+    /// assert_eq!(counts.to_vec()?, [2, 1, 1]);
+    /// # }
+    /// # Ok::<(), ptxkit_host::Error>(())
+    /// ```
     #[doc(alias("DeviceHistogram", "HistogramEven", "bincount", "histc"))]
     pub fn histogram<'a, T: Plain>(
         &self,

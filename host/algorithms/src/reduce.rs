@@ -32,6 +32,20 @@ impl Algorithms {
     ///
     /// The order of the operations depends only on the lengths and on the address modulo 16, so a sum of floats
     /// has the same bits on every run.
+    ///
+    /// ```
+    /// # #[cfg(feature = "embed")] {
+    /// use ptxkit_algorithms::{ArgMax, Best, Split, Sum};
+    ///
+    /// # let device = ptxkit_host::Device::simulator(Default::default());
+    /// # let algorithms = ptxkit_algorithms::Algorithms::new(&device)?;
+    /// let items = device.upload(&[3, -1, 7, 2, 7, 0])?;
+    /// assert_eq!(algorithms.reduce(&items, Split::Rows(3), Sum)?.to_vec()?, [9, 9]);
+    /// let best = algorithms.reduce(&items, Split::Whole, ArgMax)?;
+    /// assert_eq!(best.to_vec()?, [Best { index: 2, value: 7 }]);
+    /// # }
+    /// # Ok::<(), ptxkit_host::Error>(())
+    /// ```
     #[doc(alias("DeviceReduce", "DeviceSegmentedReduce", "argmax", "amax"))]
     pub fn reduce<'a, T: Plain, Op: Fold<T>>(
         &self,

@@ -98,6 +98,19 @@ impl Algorithms {
     ///
     /// The order of the operations depends only on the positions, so sums of floats have the same bits on every
     /// run. That order is a tree, so they can fall by a rounding error where no item is negative.
+    ///
+    /// ```
+    /// # #[cfg(feature = "embed")] {
+    /// use ptxkit_algorithms::{Max, Prefix};
+    ///
+    /// # let device = ptxkit_host::Device::simulator(Default::default());
+    /// # let algorithms = ptxkit_algorithms::Algorithms::new(&device)?;
+    /// let (items, offsets) = (device.upload(&[3, 1, -4, -2, -3])?, device.upload(&[0_u32, 2, 5])?);
+    /// let so_far = algorithms.scan(&items, &offsets, Max, Prefix::Inclusive)?;
+    /// assert_eq!(so_far.to_vec()?, [3, 3, -4, -2, -2]);
+    /// # }
+    /// # Ok::<(), ptxkit_host::Error>(())
+    /// ```
     #[doc(alias("InclusiveSum", "cumsum", "cummax", "segmented_scan"))]
     pub fn scan<'a, T: Plain, Op: Fold<T>>(
         &self,

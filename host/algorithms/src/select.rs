@@ -95,6 +95,20 @@ struct Outputs<'a, T: Plain> {
 
 impl Algorithms {
     /// The items that `keep` chooses, in their order.
+    ///
+    /// ```
+    /// # #[cfg(feature = "embed")] {
+    /// use ptxkit_algorithms::{Between, Flags};
+    ///
+    /// # let device = ptxkit_host::Device::simulator(Default::default());
+    /// # let algorithms = ptxkit_algorithms::Algorithms::new(&device)?;
+    /// let (items, flags) = (device.upload(&[3, -1, 12, 0])?, device.upload(&[0, 1, 1, 0])?);
+    /// let digits = algorithms.select(&items, Between { least: 0, most: 9 })?;
+    /// assert_eq!(digits.view()?.to_vec()?, [3, 0]);
+    /// assert_eq!(algorithms.select(&items, Flags(flags.as_view()))?.view()?.to_vec()?, [-1, 12]);
+    /// # }
+    /// # Ok::<(), ptxkit_host::Error>(())
+    /// ```
     #[doc(alias("DeviceSelect", "filter", "compact", "masked_select"))]
     pub fn select<'a, T: Plain>(
         &self,
@@ -196,6 +210,17 @@ impl Algorithms {
     }
 
     /// [`unique`](Self::unique), and a buffer that starts with the length of each run.
+    ///
+    /// ```
+    /// # #[cfg(feature = "embed")] {
+    /// # let device = ptxkit_host::Device::simulator(Default::default());
+    /// # let algorithms = ptxkit_algorithms::Algorithms::new(&device)?;
+    /// let (firsts, lengths) = algorithms.run_lengths(&device.upload(&[4, 4, 4, 1, 4])?)?;
+    /// assert_eq!(firsts.view()?.to_vec()?, [4, 1, 4]);
+    /// assert_eq!(lengths.slice(..3).to_vec()?, [3, 1, 1]);
+    /// # }
+    /// # Ok::<(), ptxkit_host::Error>(())
+    /// ```
     #[doc(alias = "DeviceRunLengthEncode")]
     pub fn run_lengths<'a, T: Plain + PartialEq>(
         &self,

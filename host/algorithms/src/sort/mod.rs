@@ -81,6 +81,20 @@ impl Algorithms {
     }
 
     /// [`sort_keys`](Self::sort_keys), and for each sorted key, the index that it had in its row or segment.
+    ///
+    /// ```
+    /// # #[cfg(feature = "embed")] {
+    /// use ptxkit_algorithms::{Direction, Split};
+    ///
+    /// # let device = ptxkit_host::Device::simulator(Default::default());
+    /// # let algorithms = ptxkit_algorithms::Algorithms::new(&device)?;
+    /// let keys = device.upload(&[3, -1, 3, 0, 9, 4])?;
+    /// let (sorted, indices) = algorithms.argsort(&keys, Split::Rows(3), Direction::Descending)?;
+    /// assert_eq!(sorted.to_vec()?, [3, 3, -1, 9, 4, 0]);
+    /// assert_eq!(indices.to_vec()?, [0, 2, 1, 1, 2, 0]);
+    /// # }
+    /// # Ok::<(), ptxkit_host::Error>(())
+    /// ```
     #[doc(alias = "torch.sort")]
     pub fn argsort<'a, K: SortKey>(
         &self,
@@ -118,6 +132,19 @@ impl Algorithms {
     ///
     /// Values like `u32` travel with their keys, and so do those that have an instance `SortPairs<K, V>`. All
     /// others are fetched once, after the sort.
+    ///
+    /// ```
+    /// # #[cfg(feature = "embed")] {
+    /// use ptxkit_algorithms::{Direction, Split};
+    ///
+    /// # let device = ptxkit_host::Device::simulator(Default::default());
+    /// # let algorithms = ptxkit_algorithms::Algorithms::new(&device)?;
+    /// let (keys, names) = (device.upload(&[2, -5, 1])?, device.upload(&[*b"two", *b"low", *b"one"])?);
+    /// let (_, names) = algorithms.sort_by_key(&keys, &names, Split::Whole, Direction::Ascending)?;
+    /// assert_eq!(names.to_vec()?.concat(), b"lowonetwo");
+    /// # }
+    /// # Ok::<(), ptxkit_host::Error>(())
+    /// ```
     #[doc(alias = "SortPairs")]
     pub fn sort_by_key<'a, K: SortKey, V: Plain>(
         &self,

@@ -7,4 +7,5 @@ pub mod discard_scratch;
 pub mod find_a_race;
 pub mod named_barriers;
 pub mod refuse_a_race;
+pub mod sample_and_route;
 pub mod three_streams;
