@@ -21,10 +21,7 @@ pub const KEY_TILE: usize = Keys::TILE;
 /// The pairs of one block of [`sort_pairs_pass`].
 pub const PAIR_TILE: usize = Pairs::TILE;
 /// Dynamic shared memory that is enough for both.
-pub const PASS_SHARED_BYTES: u32 = Keys::SHARED_BYTES;
-/// What [`sort_pairs_pass`] needs of that. With no more, a third block fits on a Hopper multiprocessor.
-pub const PAIR_SHARED_BYTES: u32 = Pairs::SHARED_BYTES;
-const _: () = assert!(PAIR_SHARED_BYTES <= PASS_SHARED_BYTES);
+pub const PASS_SHARED_BYTES: u32 = if Keys::SHARED_BYTES > Pairs::SHARED_BYTES { Keys::SHARED_BYTES } else { Pairs::SHARED_BYTES };
 
 /// For each pass and digit, adds the number of keys with a lower digit to `starts`. It also zeroes
 /// the first pass's `progress`. It takes any number of blocks.

@@ -1,7 +1,7 @@
 use ptxkit::mem::Plain;
 use ptxkit_host::{Buffer, Error, Launch, View, ViewMut};
 use ptxkit_jobs::Fold;
-use ptxkit_jobs::reduce::{CHUNK, Reduce, ReduceArguments, THREADS};
+use ptxkit_jobs::reduce::{CHUNK, MAX_SHARE, Reduce, ReduceArguments, THREADS};
 use ptxkit_jobs::step::Step;
 
 use crate::algorithms::grid;
@@ -9,9 +9,9 @@ use crate::carver::raw;
 use crate::kernels::Wanted;
 use crate::{Algorithms, Split, scratch};
 
-/// The chunks that get a launch of their own. Rows of fewer than two are done sooner without it.
+/// The chunks that get a launch of their own. Rows of fewer than four are done sooner without it.
 fn chunks(len: usize, split: Split<'_>) -> usize {
-    if split.row_len(len).unwrap_or(len) < 2 * CHUNK { 0 } else { len / CHUNK }
+    if split.row_len(len).unwrap_or(len) < 4 * CHUNK { 0 } else { len / CHUNK }
 }
 
 pub(crate) fn part_bytes<T: Plain, Op: Fold<T>>(len: usize, split: Split<'_>) -> [usize; 2] {
@@ -19,10 +19,12 @@ pub(crate) fn part_bytes<T: Plain, Op: Fold<T>>(len: usize, split: Split<'_>) ->
 }
 
 /// The threads for each segment, so that each has about one batch of loads, or a few.
-fn team(typical_len: usize, batch: usize) -> u32 {
+fn team(typical_len: usize, count: usize, batch: usize) -> u32 {
+    // A warp needs no barrier, and this many fill a large card.
+    let are_warps_enough = count >= 2048 && typical_len <= 32 * MAX_SHARE;
     match typical_len / batch {
-        256.. => THREADS,
-        lanes => (lanes as u32).next_power_of_two().min(32),
+        256.. if !are_warps_enough => THREADS,
+        lanes => (lanes as u32).min(32).next_power_of_two(),
     }
 }
 
@@ -81,7 +83,7 @@ impl Algorithms {
         if count == 0 {
             return Ok(());
         }
-        let team = team(len / count, Reduce::<T, Op>::RUNS * Reduce::<T, Op>::RUN);
+        let team = team(len / count, count, Reduce::<T, Op>::RUNS * Reduce::<T, Op>::RUN);
         let for_chunks = Launch::blocks(grid(chunks(len, split), "chunks")?);
         let for_segments =
             Launch::blocks(grid(count.div_ceil((THREADS / team) as usize), "groups of segments")?);

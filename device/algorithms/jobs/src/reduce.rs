@@ -17,7 +17,7 @@ use crate::step::{Step, to_read};
 pub const THREADS: u32 = 256;
 pub const CHUNK: usize = 16384;
 /// A segment with more items than this for each lane of its team is left to the block.
-const MAX_SHARE: usize = 256;
+pub const MAX_SHARE: usize = 256;
 
 /// # Safety
 /// The survey is for tiles of [`CHUNK`], and ends no later than the kernel before this one. `chunks` is
@@ -112,6 +112,7 @@ impl<T: Plain, Op: Fold<T>> Reduce<T, Op> {
 
 impl<T: Plain, Op: Fold<T>> Step for Reduce<T, Op> {
     const THREADS: u32 = THREADS;
+    const MIN_BLOCKS: u32 = if size_of::<Op::State>() <= 4 { 5 } else { 1 };
     const RUNS: usize = if Self::RUN > 8 { 2 } else { 4 };
     const RUN: usize = run_len::<T>();
 

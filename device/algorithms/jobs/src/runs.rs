@@ -110,12 +110,18 @@ pub unsafe fn visit_share<T: Plain, const N: usize, const RUN: usize>(
             });
             at += N * step;
         }
-        while at < end {
-            let run: [T; RUN] = read_run(items.get_unchecked(at));
-            unroll!(for item in 0..RUN {
-                visit(run[item], at + item)
+        if at < end {
+            let runs: [[T; RUN]; N] = unroll!(for run in 0..N {
+                let place = at + run * step;
+                read_run(items.get_unchecked(if run + 1 < N && place < end { place } else { at }))
             });
-            at += step;
+            unroll!(for run in 0..N {
+                if run + 1 < N && at + run * step < end || run == 0 {
+                    unroll!(for item in 0..RUN {
+                        visit(runs[run][item], at + run * step + item)
+                    });
+                }
+            });
         }
         single = end + rank;
         while RUN > 1 && single < items.len() {

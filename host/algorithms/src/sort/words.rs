@@ -2,7 +2,7 @@
 
 use ptxkit::mem::Packed;
 use ptxkit_algorithms_device::sort::{
-    DIGITS, HISTOGRAM_SHARED_BYTES, HISTOGRAM_TILE, KEY_TILE, PAIR_SHARED_BYTES, PAIR_TILE,
+    DIGITS, HISTOGRAM_SHARED_BYTES, HISTOGRAM_TILE, KEY_TILE, PAIR_TILE,
     PASS_SHARED_BYTES, PASSES, sort_histogram, sort_keys_pass, sort_pairs_pass,
 };
 use ptxkit_host::{Buffer, Error, Launch, View, ViewMut};
@@ -165,8 +165,7 @@ impl Algorithms {
         // SAFETY: the kernel before it clears `starts`.
         unsafe { self.stream.launch(&self.module, sort_histogram, launch, arguments) }?;
 
-        let bytes = if values.is_some() { PAIR_SHARED_BYTES } else { PASS_SHARED_BYTES };
-        let launch = Launch::blocks(plan.tiles as u32).dynamic_shared(bytes).dependent();
+        let launch = Launch::blocks(plan.tiles as u32).dynamic_shared(PASS_SHARED_BYTES).dependent();
         for pass in 0..PASSES {
             let (from, to) = keys.ends(pass);
             let byte = pass as u32;

@@ -13,7 +13,7 @@ use crate::pytorch::PyTorch;
 use crate::table::{Row, Work};
 
 /// Rows, and their length. The first two are also timed on each kind of data, and beside PyTorch.
-const SHAPES: [(usize, usize); 8] = [
+const SHAPES: [(usize, usize); 11] = [
     (64, 128_256),
     (65_536, 256),
     (1_000_003, 9),
@@ -21,6 +21,9 @@ const SHAPES: [(usize, usize); 8] = [
     (50_021, 300),
     (4096, 4096),
     (3001, 5000),
+    (1801, 9000),
+    (1201, 14_000),
+    (503, 32_000),
     (1, 50_257),
 ];
 /// Segments of random lengths, up to these.

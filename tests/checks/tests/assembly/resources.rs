@@ -1,8 +1,6 @@
 //! Registers, stack and shared memory.
 
-use ptxkit_algorithms_device::sort::{
-    HISTOGRAM_SHARED_BYTES, PAIR_SHARED_BYTES, PASS_SHARED_BYTES,
-};
+use ptxkit_algorithms_device::sort::{HISTOGRAM_SHARED_BYTES, PASS_SHARED_BYTES};
 use ptxkit_build::Arch;
 use ptxkit_test_tools::kernels::{ALGORITHMS, EVERYDAY};
 
@@ -34,7 +32,7 @@ fn two_blocks_of_the_sort_fit_on_a_multiprocessor() {
         for (kernel, threads, dynamic) in [
             ("sort_histogram", 1024, HISTOGRAM_SHARED_BYTES),
             ("sort_keys_pass", 512, PASS_SHARED_BYTES),
-            ("sort_pairs_pass", 384, PAIR_SHARED_BYTES),
+            ("sort_pairs_pass", 512, PASS_SHARED_BYTES),
         ] {
             let bytes =
                 (used(&report, kernel, " bytes smem") + dynamic + 1024).next_multiple_of(128);

@@ -58,5 +58,5 @@ pub fn look_back(
 #[kernel]
 pub fn look_back_apart(block: Block<32>, last: u32, rest: u32, state: Global<[Atomic<u64, Gpu>]>) {
     let tile = if lane::id() == 31 { last } else { rest };
-    LookBack::new(state).prefix(block.warp(), tile, 0_u32, 0, Sum);
+    LookBack::new(state).prefix(block.warp(), tile, 7_u32, 0, Sum);
 }

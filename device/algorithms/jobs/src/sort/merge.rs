@@ -52,22 +52,24 @@ const fn network(len: usize) -> [(usize, usize); MAX_COMPARISONS] {
 
 /// Waits for the caller's aligned group of `width` threads, or more.
 #[inline(always)]
-pub fn sync_team<const THREADS: u32>(block: Block<THREADS>, width: u32) {
+fn sync_team<const THREADS: u32>(block: Block<THREADS>, width: u32) {
     if width <= 32 { block.warp().sync() } else { block.sync() }
 }
 
-/// Sorts the items of each `team` threads into `N × team` places of `room`, and then waits for the team. `N`
-/// should be odd, or neighbours would share banks. A team that is not `busy` only passes the barriers.
+/// Sorts the items of each `team` threads into `N × team` places of `room`, and then waits for the warp. `N`
+/// should be odd, or neighbours would share banks. The team's threads from the block's rank `idle` on have no items,
+/// and only pass the barriers.
 ///
 /// # Safety
-/// The whole block makes this call with the same `team`, a power of two. `room` has `N` places for each
-/// thread, and [`sync_team`] follows their earlier uses.
+/// The whole block makes this call with the same `team`, a power of two, and a team with one `idle`.
+/// `room` has `N` places for each
+/// thread, and a barrier follows their earlier uses.
 #[inline(always)]
 pub unsafe fn merge_sort<E: Entry, const THREADS: u32, const N: usize>(
     block: Block<THREADS>,
     room: Shared<[E]>,
     team: u32,
-    is_busy: bool,
+    idle: u32,
     mut items: [E; N],
 ) {
     unroll!(for step in 0..MAX_COMPARISONS {
@@ -76,7 +78,7 @@ pub unsafe fn merge_sort<E: Entry, const THREADS: u32, const N: usize>(
             (items[low], items[high]) = (items[low].min(items[high]), items[low].max(items[high]));
         }
     });
-    let (own, mut width) = (block.rank() * N as u32, 1);
+    let (own, is_busy, mut width) = (block.rank() * N as u32, block.rank() < idle, 1);
     // SAFETY: barriers part the writes from the reads, and each read is inside one of the two runs.
     unsafe {
         let read = |place: u32| room.get_unchecked(place).read();
@@ -88,23 +90,23 @@ pub unsafe fn merge_sort<E: Entry, const THREADS: u32, const N: usize>(
                 });
             }
             if width == team {
-                return sync_team(block, width);
+                return block.warp().sync();
             }
             let run = width * N as u32;
             width *= 2;
             sync_team(block, width);
-            if is_busy {
+            let first = (block.rank() & !(width - 1)) * N as u32;
+            let (second, before) = (first + run, own - first);
+            let end = (second + run).min(idle * N as u32);
+            if is_busy && second < end {
                 // Finds how many of the items before the caller's come from the first run.
-                let first = (block.rank() & !(width - 1)) * N as u32;
-                let (second, before) = (first + run, own - first);
-                let (mut least, mut most) = (before.saturating_sub(run), before.min(run));
+                let (mut least, mut most) = (before.saturating_sub(end - second), before.min(run));
                 while least < most {
                     let middle = (least + most) / 2;
                     let is_short = read(first + middle) < read(second + before - 1 - middle);
                     (least, most) = if is_short { (middle + 1, most) } else { (least, middle) };
                 }
-                let (mut left, mut right, end) =
-                    (first + least, second + before - least, second + run);
+                let (mut left, mut right) = (first + least, second + before - least);
                 let (mut a, mut b) = (read_below(left, second), read_below(right, end));
                 items = unroll!(for index in 0..N {
                     let is_left = a <= b;

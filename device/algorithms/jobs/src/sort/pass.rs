@@ -11,14 +11,14 @@ use ptxkit::primitives::RadixRank;
 use ptxkit::safe::Fields;
 
 use super::progress::Progress;
-use super::staged::Staged;
+use super::staged::{Staged, item_bytes};
 use super::{Bits, Coding, DIGITS, MAX_VALUE_BYTES, Tiles, Values};
 use crate::anew::anew;
 use crate::runs::Direct;
 use crate::step::{Source, Step};
 
-const WARPS_FOR_KEYS: usize = 16;
-const WARPS_FOR_PAIRS: usize = 12;
+const WARPS: usize = 16;
+const THREADS: u32 = 32 * WARPS as u32;
 
 /// The bits by which one pass orders.
 #[derive(Clone, Copy, Plain)]
@@ -98,14 +98,32 @@ unsafe fn load<B: Bits, const N: usize>(
 
 impl<B: Bits, V: Plain> Pass<B, V> {
     /// A pair also has the 16 bits of its place before the pass.
-    const ITEM_BYTES: usize = size_of::<B>() + size_of::<V>() + 2 * Values::<V>::EXIST as usize;
+    const ITEM_BYTES: usize = item_bytes::<B, V>() + 2 * Values::<V>::EXIST as usize;
     pub const TILE: usize = Self::THREADS as usize * Self::RUNS;
     pub const SHARED_BYTES: u32 = (Self::TILE * Self::ITEM_BYTES) as u32;
+}
 
-    /// # Safety
-    /// As for the step.
+impl<B: Bits, V: Plain> Step for Pass<B, V> {
+    const THREADS: u32 = THREADS;
+    const MIN_BLOCKS: u32 = 2;
+    /// It is odd. Else the buckets of keys that count up would all start in one bank.
+    const RUNS: usize = {
+        let (bytes, most) = match Values::<V>::EXIST {
+            true => (6 * NN + 6, NN),
+            false => (128, if size_of::<B>() < 4 { 23 } else { 31 }),
+        };
+        let fit = (bytes / Self::ITEM_BYTES).saturating_sub(1) | 1;
+        if fit < most { fit } else { most }
+    };
+
     #[inline(always)]
-    unsafe fn run_in<const THREADS: u32, const WARPS: usize, const N: usize>(self) {
+    unsafe fn run<const N: usize, const RUN: usize>(self) {
+        const {
+            assert!(
+                size_of::<V>() <= MAX_VALUE_BYTES,
+                "such large values need only `SortPairs<K, u32>`"
+            );
+        }
         let (tile_len, [encoding, decoding]) = (Self::TILE as u32, self.codings);
         wait_for_previous_kernel();
         start_next_kernel();
@@ -140,9 +158,6 @@ impl<B: Bits, V: Plain> Pass<B, V> {
                 let is_filled = (rank / 32 + 1) * 32 * N as u32 > len;
                 let mut keys: [B; N] =
                     load(source, rank, encoding.decode(B::ONES), len == tile_len);
-                if Values::<V>::EXIST && !is_retry {
-                    staged.hold(self.values, tile.start, in_segment, len);
-                }
                 if encoding != Coding::none() {
                     keys = unroll!(for index in 0..N {
                         encoding.encode(keys[index])
@@ -158,6 +173,9 @@ impl<B: Bits, V: Plain> Pass<B, V> {
                 }
                 let is_stable = is_retry || self.must_be_stable && !Values::<V>::EXIST;
                 staged.place(&ranking, keys, is_stable || is_filled);
+                // They are on their way during the look-back.
+                let values = Values::<V>::EXIST
+                    .then(#[inline(always)] || staged.load_values(self.values, tile.start, in_segment, len));
                 if let Some(bucket) = bucket {
                     let in_starts = tile.segment as usize * size_of::<B>() * DIGITS + rank as usize;
                     let position = progress()
@@ -167,9 +185,15 @@ impl<B: Bits, V: Plain> Pass<B, V> {
                 }
                 block.sync();
 
-                let sees_disorder =
-                    staged.write_out(len, decoding, self.sorted, self.values.target);
-                if is_stable || !block.sync_any(sees_disorder) {
+                let (sees_disorder, digits) = if !Values::<V>::EXIST && decoding == Coding::none() {
+                    staged.write_keys(len, Coding::none(), self.sorted)
+                } else {
+                    staged.write_keys(len, decoding, self.sorted)
+                };
+                if !block.sync_any(sees_disorder && !is_stable) {
+                    if let Some(values) = values {
+                        staged.write_values(len, values, digits, self.values.target);
+                    }
                     return;
                 }
                 is_retry = true;
@@ -178,36 +202,4 @@ impl<B: Bits, V: Plain> Pass<B, V> {
     }
 }
 
-impl<B: Bits, V: Plain> Step for Pass<B, V> {
-    const THREADS: u32 =
-        32 * if Values::<V>::EXIST { WARPS_FOR_PAIRS } else { WARPS_FOR_KEYS } as u32;
-    const MIN_BLOCKS: u32 = if Values::<V>::EXIST { 3 } else { 2 };
-    /// It is odd. Else the buckets of keys that count up would all start in one bank.
-    const RUNS: usize = {
-        let (bytes, most) = if Values::<V>::EXIST {
-            (160, 15)
-        } else {
-            (128, if size_of::<B>() < 4 { 23 } else { 31 })
-        };
-        let fit = (bytes / Self::ITEM_BYTES).saturating_sub(1) | 1;
-        if fit < most { fit } else { most }
-    };
-
-    #[inline(always)]
-    unsafe fn run<const N: usize, const RUN: usize>(self) {
-        const {
-            assert!(
-                size_of::<V>() <= MAX_VALUE_BYTES,
-                "such large values need only `SortPairs<K, u32>`"
-            );
-        }
-        // SAFETY: the launch's promise.
-        unsafe {
-            if const { Values::<V>::EXIST } {
-                self.run_in::<{ 32 * WARPS_FOR_PAIRS as u32 }, WARPS_FOR_PAIRS, N>();
-            } else {
-                self.run_in::<{ 32 * WARPS_FOR_KEYS as u32 }, WARPS_FOR_KEYS, N>();
-            }
-        }
-    }
-}
+const NN: usize = 21;

@@ -4,7 +4,7 @@ use ptxkit::launch::{start_next_kernel, wait_for_previous_kernel};
 use ptxkit::prelude::*;
 use ptxkit::safe::Fields;
 
-use super::merge::{Entry, merge_sort, sync_team};
+use super::merge::{Entry, merge_sort};
 use super::{Bits, CLASSES, Coding, Lists, Values};
 use crate::runs::Direct;
 use crate::segments::Segments;
@@ -41,52 +41,77 @@ impl<B: Bits, V: Plain> Short<B, V> {
     #[inline(always)]
     unsafe fn sort<const N: usize>(&self, block: Block<THREADS>, team: u32, start: u32, len: u32) {
         let room = block.dynamic_shared::<B::Entry>().subslice(..THREADS as usize * N);
-        let rank = block.rank() & (team - 1);
+        let (rank, busy) = (block.rank() & (team - 1), len.div_ceil(N as u32));
+        let reach = if rank < busy { len } else { 0 };
         // SAFETY: the caller's promise. The first `len` sorted entries are those with an index below that.
         unsafe {
             // The entries have their indices, so any arrangement will do, and this one loads whole lines.
             let keys = unroll!(for round in 0..N {
-                let index = rank + round as u32 * team;
-                if index < len { self.keys.get_unchecked(start + index) } else { B::ONES }
+                let index = rank + round as u32 * busy;
+                if index < reach { self.keys.get_unchecked(start + index) } else { B::ONES }
             });
             let entries = unroll!(for round in 0..N {
-                let index = rank + round as u32 * team;
+                let index = rank + round as u32 * busy;
                 let entry = (self.coding.encode(keys[round]) & self.mask).entry(index);
-                if index < len { entry } else { Entry::PADDING }
+                if index < reach { entry } else { Entry::PADDING }
             });
-            merge_sort(block, room, team, len != 0, entries);
+            merge_sort(block, room, team, block.rank() - rank + busy, entries);
+            if block.warp().any(rank < busy) {
+                self.write_out::<N>(block, room, team, start, len);
+            }
+        }
+        block.warp().sync();
+    }
 
-            let (first, are_indices) =
-                ((block.rank() - rank) * N as u32, self.values.are_indices());
-            let mut place = rank;
-            while place < len {
-                // Four at a time, or each write would wait for its own load.
-                let fetched = unroll!(for turn in 0..4 {
-                    let place = (place + turn as u32 * team).min(len - 1);
-                    let index = room.get_unchecked(first + place).read().index();
-                    (
-                        self.keys.get_unchecked(start + index),
-                        self.values.read(are_indices, start, index),
-                    )
+    /// Each warp writes what its part of the room holds, so that it fills whole lines however small its teams are.
+    ///
+    /// # Safety
+    /// The whole warp makes this call, when the entries of its teams are sorted.
+    #[inline(always)]
+    unsafe fn write_out<const N: usize>(
+        &self,
+        block: Block<THREADS>,
+        room: Shared<[B::Entry]>,
+        team: u32,
+        start: u32,
+        len: u32,
+    ) {
+        // With one at a time, each write would wait for its own load.
+        const BATCH: usize = 6;
+
+        let (warp, are_indices) = (block.warp(), self.values.are_indices());
+        let first = block.warp_index() * 32 * N as u32 + block.rank() % 32;
+        // SAFETY: the caller's promise. A lane with no entry fetches the first item, which exists.
+        unsafe {
+            for batch in (0..N as u32).step_by(BATCH) {
+                let fetched = unroll!(for turn in 0..BATCH {
+                    let round = batch + turn as u32;
+                    let owner = (first + 32 * round) / N as u32;
+                    let [start, len] = if team < 32 { warp.shuffle([start, len], owner % 32) } else { [start, len] };
+                    let place = first + 32 * round - (owner & !(team - 1)) * N as u32;
+                    let position = (round < N as u32 && place < len).then_some(start + place);
+                    let (start, index) = match position {
+                        Some(_) => (start, room.get_unchecked(first + 32 * round).read().index()),
+                        None => (0, 0),
+                    };
+                    (position, self.keys.get_unchecked(start + index), self.values.read(are_indices, start, index))
                 });
-                unroll!(for turn in 0..4 {
-                    if place < len {
-                        self.sorted.get_unchecked(start + place).put(fetched[turn].0);
+                unroll!(for turn in 0..BATCH {
+                    if let (Some(position), key, value) = fetched[turn] {
+                        self.sorted.get_unchecked(position).put(key);
                         if Values::<V>::EXIST {
-                            self.values.target.get_unchecked(start + place).put(fetched[turn].1);
+                            self.values.target.get_unchecked(position).put(value);
                         }
                     }
-                    place += team;
                 });
             }
         }
-        sync_team(block, team);
     }
 }
 
 impl<B: Bits, V: Plain> Step for Short<B, V> {
     const THREADS: u32 = THREADS;
-    const MIN_BLOCKS: u32 = 4;
+    const MIN_BLOCKS: u32 = 2;
     const RUNS: usize = if size_of::<B>() < 8 { 17 } else { 9 };
 
     #[inline(always)]

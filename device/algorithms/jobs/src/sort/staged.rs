@@ -1,5 +1,8 @@
 //! A tile in shared memory, ordered by one digit.
 
+use core::marker::PhantomData;
+
+use ptxkit::__private::settled;
 use ptxkit::prelude::*;
 use ptxkit::primitives::RadixRank;
 
@@ -8,17 +11,28 @@ use crate::runs::Direct;
 
 /// With more lanes than this on one counter, votes are faster than atomics.
 const CROWD: u32 = 8;
+/// The rounds whose accesses can overlap.
+const BATCH: usize = 8;
+
+/// The digit of each key that a thread has written, four to a word.
+#[derive(Clone, Copy)]
+pub struct Digits([u32; 8]);
+
+/// The keys and then the values use the same memory.
+pub const fn item_bytes<B, V>() -> usize {
+    if size_of::<B>() > size_of::<V>() { size_of::<B>() } else { size_of::<V>() }
+}
 
 pub struct Staged<B, V, const THREADS: u32, const N: usize> {
     block: Block<THREADS>,
     rank: u32,
     digit: Digit,
     pub keys: Shared<[B]>,
-    /// The values stay in their old order, and each key has its old place. That also shows a pair out of order.
-    values: Shared<[V]>,
+    /// The old place of each key, which finds its value, and shows a pair out of order.
     origins: Shared<[u16]>,
     /// For each digit, what turns a place in the tile into a position in the target.
     pub offsets: Shared<[u32; DIGITS]>,
+    values: PhantomData<V>,
 }
 
 impl<B: Bits, V: Plain, const THREADS: u32, const N: usize> Staged<B, V, THREADS, N> {
@@ -29,8 +43,7 @@ impl<B: Bits, V: Plain, const THREADS: u32, const N: usize> Staged<B, V, THREADS
     #[inline(always)]
     pub unsafe fn new(block: Block<THREADS>, rank: u32, digit: Digit) -> Self {
         let keys = block.dynamic_shared::<Packed<u32>>().as_ptr().cast::<B>();
-        let values = keys.wrapping_add(Self::LEN).cast::<V>();
-        let origins = values.wrapping_add(Self::LEN).cast::<u16>();
+        let origins = keys.cast::<u8>().wrapping_add(Self::LEN * item_bytes::<B, V>()).cast::<u16>();
         // SAFETY: the caller's promise, and each part is a multiple of 16 bytes.
         unsafe {
             Self {
@@ -38,7 +51,7 @@ impl<B: Bits, V: Plain, const THREADS: u32, const N: usize> Staged<B, V, THREADS
                 rank,
                 digit,
                 keys: Shared::from_raw_parts(keys, Self::LEN),
-                values: Shared::from_raw_parts(values, Self::LEN),
+                values: PhantomData,
                 origins: Shared::from_raw_parts(
                     origins,
                     if Values::<V>::EXIST { Self::LEN } else { 0 },
@@ -48,26 +61,33 @@ impl<B: Bits, V: Plain, const THREADS: u32, const N: usize> Staged<B, V, THREADS
         }
     }
 
-    /// Copies the caller's share of `len` values, from the index `first` of the segment that begins at `start`.
+    /// The caller's place in the tile, in each round of writing it out.
+    #[inline(always)]
+    fn own_place(&self, round: usize) -> u32 {
+        self.rank + round as u32 * THREADS
+    }
+
+    /// Loads the caller's share of `len` values, from the index `first` of the segment that begins at `start`.
     ///
     /// # Safety
     /// Those values exist, and are at least one.
     #[inline(always)]
-    pub unsafe fn hold(&self, values: Values<V>, start: u32, first: u32, len: u32) {
-        let place = |round: usize| self.rank + round as u32 * THREADS;
-        // SAFETY: the caller's promise, and each place is one thread's.
+    pub unsafe fn load_values(&self, values: Values<V>, start: u32, first: u32, len: u32) -> [V; N] {
+        // SAFETY: the caller's promise.
         unsafe {
-            let own: [V; N] = match values.are_indices() {
-                true => unroll!(for round in 0..N {
-                    values.read(true, start, first + place(round))
-                }),
-                false => unroll!(for round in 0..N {
-                    values.read(false, start, first + place(round).min(len - 1))
-                }),
-            };
+            if values.are_indices() {
+                return unroll!(for round in 0..N {
+                    values.read(true, start, first + self.own_place(round))
+                });
+            }
+            let tile = values.source.items().subslice(start + first..).as_ptr();
+            let (own, reach) = (tile.wrapping_add(self.rank as usize), len.saturating_sub(self.rank));
             unroll!(for round in 0..N {
-                self.values.get_unchecked(place(round)).write(own[round])
-            });
+                match round as u32 * THREADS < reach {
+                    true => Global::from_ptr(own.wrapping_add(round * THREADS as usize)).fetch(),
+                    false => core::mem::zeroed(),
+                }
+            })
         }
     }
 
@@ -107,66 +127,87 @@ impl<B: Bits, V: Plain, const THREADS: u32, const N: usize> Staged<B, V, THREADS
         }
     }
 
-    /// Copies the caller's share of the first `len` items to the targets, and tells whether one of them should
+    /// Calls `visit` with each round in which some thread may have one of the first `len` places, and with
+    /// whether the caller does.
+    #[inline(always)]
+    fn rounds(&self, len: u32, mut visit: impl FnMut(usize, bool)) {
+        let (reach, mut goes_on) = (len.saturating_sub(self.rank), true);
+        unroll!(for round in 0..N {
+            if round % BATCH == 0 {
+                goes_on &= round as u32 * THREADS < len;
+            }
+            if goes_on {
+                visit(round, round as u32 * THREADS < reach);
+            }
+        });
+    }
+
+    /// Where the item at the caller's place in this round goes.
+    ///
+    /// # Safety
+    /// A barrier follows the writes of the offsets.
+    #[inline(always)]
+    unsafe fn target<T: Plain>(&self, targets: Global<[T]>, round: usize, digit: u32) -> Global<T> {
+        // SAFETY: the caller's promise, and a sort that has a tile has an item.
+        unsafe {
+            let position = self.offsets.at(digit).read().wrapping_add(self.own_place(round));
+            // Keys that nobody wrote may read differently here than they did in the histogram.
+            targets.get_unchecked(position.min(targets.len() as u32 - 1))
+        }
+    }
+
+    /// Copies the caller's share of the first `len` keys to the target, and tells whether one of them should
     /// precede the one before it. For keys alone, that goes by all bits up to this digit.
     ///
     /// # Safety
-    /// A barrier follows the writes of the tile and the offsets, and those give each item a position of its
-    /// own in the targets.
+    /// A barrier follows the writes of the tile and the offsets, and those give each key a position of its
+    /// own in the target.
     #[inline(always)]
-    pub unsafe fn write_out(
-        &self,
-        len: u32,
-        coding: Coding<B>,
-        keys: Global<[B]>,
-        values: Global<[V]>,
-    ) -> bool {
-        let mut sees_disorder = false;
-        // SAFETY: the caller's promise.
-        unsafe {
-            if len as usize == Self::LEN {
-                unroll!(for round in 0..N {
-                    let place = self.rank + round as u32 * THREADS;
-                    let before = if round == 0 { place.saturating_sub(1) } else { place - 1 };
-                    sees_disorder |= self.copy(place, before, coding, keys, values);
-                });
-            } else {
-                for place in self.block.stride(len as usize).map(|place| place as u32) {
-                    sees_disorder |=
-                        self.copy(place, place.saturating_sub(1), coding, keys, values);
-                }
+    pub unsafe fn write_keys(&self, len: u32, coding: Coding<B>, sorted: Global<[B]>) -> (bool, Digits) {
+        let (mut sees_disorder, mut digits) = (false, Digits([0; _]));
+        let sorted_bits = B::truncate(!(u64::MAX << 8 << self.digit.shift));
+        // SAFETY: the caller's promise, and what fills a short tile has been placed too.
+        self.rounds(len, #[inline(always)] |round, is_present| unsafe {
+            let place = self.own_place(round);
+            let before = if round == 0 { place.saturating_sub(1) } else { place - 1 };
+            let (key, previous) = (self.keys.get_unchecked(place).read(), self.keys.get_unchecked(before).read());
+            let digit = self.digit.of(key);
+            let target = self.target(sorted, round, digit);
+            if is_present {
+                target.put(coding.decode(key));
             }
-        }
-        sees_disorder
+            sees_disorder |= if Values::<V>::EXIST {
+                digits.0[round / 4] = settled(digits.0[round / 4] | digit << (round % 4 * 8));
+                let origin = |place: u32| self.origins.get_unchecked(place).read();
+                (origin(before) > origin(place)) & (self.digit.of(key ^ previous) == 0)
+            } else {
+                previous & sorted_bits > key & sorted_bits
+            };
+        });
+        (sees_disorder, digits)
     }
 
+    /// Puts the values where the keys were, and copies them to where their keys went.
+    ///
     /// # Safety
-    /// As for [`write_out`](Self::write_out), and both places hold items.
+    /// The whole block makes this call, with a barrier after [`write_keys`](Self::write_keys).
     #[inline(always)]
-    unsafe fn copy(
-        &self,
-        place: u32,
-        before: u32,
-        coding: Coding<B>,
-        keys: Global<[B]>,
-        values: Global<[V]>,
-    ) -> bool {
-        // SAFETY: the caller's promise.
+    pub unsafe fn write_values(&self, len: u32, own: [V; N], digits: Digits, targets: Global<[V]>) {
+        // SAFETY: the caller's promise, and an origin is a place in the tile.
         unsafe {
-            let (key, previous) =
-                (self.keys.get_unchecked(place).read(), self.keys.get_unchecked(before).read());
-            let offset = self.offsets.at(self.digit.of(key)).read();
-            // Keys that nobody wrote may read differently here than they did in the histogram.
-            let position = offset.wrapping_add(place).min(keys.len() as u32 - 1);
-            keys.get_unchecked(position).put(coding.decode(key));
-            if !Values::<V>::EXIST {
-                let sorted_bits = B::truncate(!(u64::MAX << 8 << self.digit.shift));
-                return previous & sorted_bits > key & sorted_bits;
-            }
-            let origin = self.origins.get_unchecked(place).read();
-            values.get_unchecked(position).put(self.values.get_unchecked(u32::from(origin)).read());
-            (self.origins.get_unchecked(before).read() > origin)
-                & (self.digit.of(key ^ previous) == 0)
+            let values = Shared::<[V]>::from_raw_parts(self.keys.as_ptr().cast(), Self::LEN);
+            unroll!(for round in 0..N {
+                values.get_unchecked(self.own_place(round)).write(own[round])
+            });
+            self.block.sync();
+            self.rounds(len, #[inline(always)] |round, is_present| {
+                let origin = self.origins.get_unchecked(self.own_place(round)).read();
+                let value = values.get_unchecked(u32::from(origin)).read();
+                let target = self.target(targets, round, digits.0[round / 4] >> (round % 4 * 8) & 255);
+                if is_present {
+                    target.put(value);
+                }
+            });
         }
     }
 }

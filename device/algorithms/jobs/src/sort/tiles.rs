@@ -8,7 +8,7 @@ use crate::segments::Segments;
 use crate::step::{Step, no_items};
 
 /// A short segment's class is the base-2 logarithm of the threads that sort it.
-pub const CLASSES: u32 = 9;
+pub const CLASSES: u32 = 10;
 /// The segments of each class, then the long segments, and then their tiles.
 pub const COUNTS: usize = CLASSES as usize + 2;
 const TILES: usize = COUNTS - 1;

@@ -142,7 +142,7 @@ impl<T: Ranked> Step for Pick<T> {
                 let place = rank * SORTED as u32 + index as u32;
                 if place < scan.total { room.get_unchecked(place).read() } else { Entry::PADDING }
             });
-            merge_sort(block, room, team, rank < team, survivors);
+            merge_sort(block, room, team, team, survivors);
             block.sync();
             for place in block.stride(k as usize) {
                 let entry = room.get_unchecked(place).read();

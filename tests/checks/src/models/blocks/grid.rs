@@ -66,10 +66,11 @@ fn look_back_ends_with_few_resident_blocks(rig: &Rig) -> Result<()> {
 /// Every tile has a total and none a prefix, so each lane walks back as far as it can.
 fn lanes_that_disagree_stay_in_bounds(rig: &Rig) -> Result<()> {
     const TOTAL: u64 = 1 << 32;
-    for (last, rest) in [(1, 64), (64, 1), (0, 33)] {
+    // The first lane publishes, in the word of its own tile.
+    for (last, rest, own) in [(1, 64, 65), (64, 1, 4), (0, 33, 35)] {
         let mut state = rig.upload(&[TOTAL; 66])?;
         rig.launch(look_back_apart, Launch::blocks(1), (last, rest, &mut state))?;
-        let model = (0..66).map(|word| if word == 1 + rest { 2 * TOTAL } else { TOTAL });
+        let model = (0..66).map(|word| if word == own { TOTAL + 7 } else { TOTAL });
         same_items(&state.to_vec()?, model, |word| format!("word {word}"))?;
     }
     Ok(())

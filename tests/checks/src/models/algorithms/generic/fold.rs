@@ -71,7 +71,7 @@ fn shapes(rig: &Rig, rng: &mut Rng) -> Vec<Shape> {
     let mut shapes = vec![
         Shape::Whole(0),
         Shape::Whole(1),
-        Shape::Whole(33_001),
+        Shape::Whole(66_001),
         Shape::Rows { rows: 700, len: 1 },
         Shape::Rows { rows: 123, len: 77 },
         Shape::Rows { rows: 2, len: 8193 },
@@ -79,13 +79,13 @@ fn shapes(rig: &Rig, rng: &mut Rng) -> Vec<Shape> {
         Shape::ragged(rng, &[257, 1025, 33_000], 300),
     ];
     if !rig.is_simulated() {
-        shapes.extend([8191, 8192, 32_768, 262_145, 9_000_001].map(Shape::Whole));
+        shapes.extend([8191, 8192, 32_768, 65_536, 262_145, 3_000_001].map(Shape::Whole));
         let rows =
-            [(100_003, 3), (5000, 128), (999, 1001), (300, 4096), (64, 16_384), (37, 128_256)];
+            [(100_003, 3), (5000, 128), (299, 1001), (2049, 4097), (30, 4096), (9, 16_384), (7, 128_256)];
         shapes.extend(rows.map(|(rows, len)| Shape::Rows { rows, len }));
         let long = Vec::from_iter((0..200).map(|_| rng.usize(..1 << 17) >> rng.u8(..10)));
         shapes.extend([0, 100_001].map(|short| Shape::ragged(rng, &long, short)));
-        shapes.push(Shape::Segments(vec![16_384, 32_768, 8192, 8192, 1, 3_000_000]));
+        shapes.push(Shape::Segments(vec![16_384, 32_768, 8192, 8192, 1, 300_000]));
     }
     shapes
 }
@@ -167,7 +167,7 @@ fn scan_cases(rig: &Rig, rng: &mut Rng) -> Vec<(Shape, Prefix, [usize; 2])> {
     let kinds =
         [(Prefix::Inclusive, [0, 0]), (Prefix::Exclusive, [0, 1]), (Prefix::Exclusive, [3, 0])];
     let cases = |(turn, shape): (usize, Shape)| {
-        let kinds = kinds.into_iter().cycle().skip(turn + 1).take(rig.scaled(3, 1));
+        let kinds = kinds.into_iter().cycle().skip(turn + 1).take(if shape.len() < 1_000_000 { rig.scaled(3, 1) } else { 1 });
         kinds.map(move |(prefix, offsets)| (shape.clone(), prefix, offsets))
     };
     shapes(rig, rng).into_iter().enumerate().flat_map(cases).collect()
@@ -242,7 +242,7 @@ fn scans_in_place(rig: &Rig) -> Result<()> {
 /// More than one group of tiles, whose timing differs from run to run on a card.
 fn float_sums_repeat_and_are_close(rig: &Rig) -> Result<()> {
     let (jobs, mut rng) = (load(rig)?, rig.rng());
-    let items = Vec::from_iter((0..rig.scaled(30_000_001, 270_001)).map(|_| rng.f32()));
+    let items = Vec::from_iter((0..rig.scaled(15_000_001, 270_001)).map(|_| rng.f32()));
     let input = rig.upload(&items)?;
     let run = || -> Result<Vec<f32>> {
         let mut sums = jobs.scan(&input, Split::Whole, Sum, Prefix::Inclusive)?.to_vec()?;

@@ -10,6 +10,7 @@ mod top_k;
 
 use std::fmt::Debug;
 use std::ops::Range;
+use std::slice;
 
 use anyhow::Result;
 use fastrand::Rng;
@@ -46,9 +47,13 @@ struct Exact<T>(T);
 
 impl<T: Plain> PartialEq for Exact<T> {
     fn eq(&self, other: &Self) -> bool {
-        // SAFETY: the byte is in the value, and is no padding.
-        let byte = |of: &Self, at: usize| unsafe { (&raw const of.0).cast::<u8>().add(at).read() };
-        (0..size_of::<T>()).all(|at| !T::is_data(at) || byte(self, at) == byte(other, at))
+        // SAFETY: the bytes are in the value, and none is padding.
+        let bytes = |of: &Self, at: usize, len: usize| unsafe { slice::from_raw_parts((&raw const of.0).cast::<u8>().add(at), len) };
+        let are_equal = |at: usize, len: usize| bytes(self, at, len) == bytes(other, at, len);
+        match T::HAS_PADDING {
+            true => (0..size_of::<T>()).all(|at| !T::is_data(at) || are_equal(at, 1)),
+            false => are_equal(0, size_of::<T>()),
+        }
     }
 }
 

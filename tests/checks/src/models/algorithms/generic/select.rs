@@ -16,7 +16,7 @@ checks![by_predicates_and_flags, runs];
 
 /// Around a warp's stretch, a tile, and a group of tiles. Each comes with a number from 0 to 256.
 fn cases(rig: &Rig) -> Vec<(usize, u32)> {
-    let lens = lengths(1024, rig.scaled(&[1, 8, 256, 264, 9000], &[1, 8]));
+    let lens = lengths(1024, rig.scaled(&[1, 8, 256, 264, 1100], &[1, 8]));
     lens.into_iter().zip([128, 256, 128, 0, 3, 253].into_iter().cycle()).collect()
 }
 

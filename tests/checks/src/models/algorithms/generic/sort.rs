@@ -8,6 +8,7 @@ use fastrand::Rng;
 use ptxkit::math::Bf16;
 use ptxkit::mem::Plain;
 use ptxkit_algorithms::Direction::{self, Ascending, Descending};
+use ptxkit_algorithms_device::sort::PAIR_TILE;
 use ptxkit_algorithms::{Algorithms, Order, scratch};
 use ptxkit_jobs::SortKey;
 
@@ -122,19 +123,19 @@ fn shapes(rig: &Rig) -> Vec<(Shape, Direction)> {
         Shape::Whole(0),
         Shape::Whole(16_001),
         Shape::Rows { rows: 19, len: 70 },
-        Shape::ragged(rng, &[35, 273, 1100, 2304, 4353, 4400], 60),
+        Shape::ragged(rng, &[35, 273, 1100, 2304, 4400, 8705], 60),
     ];
     if !rig.is_simulated() {
         shapes.extend(
-            [1, 2304, 2305, 4352, 4353, 5760, 7680, 15_872, 15_873, 2_000_003].map(Shape::Whole),
+            [1, 4608, 4609, 8704, 8705, PAIR_TILE, PAIR_TILE + 1, 15_872, 15_873, 2_000_003].map(Shape::Whole),
         );
         let rows = [
             (10_001, 1),
             (3000, 17),
             (3001, 18),
             (999, 256),
-            (77, 4352),
-            (300, 4353),
+            (77, 4353),
+            (150, 8705),
             (9, 128_256),
         ];
         shapes.extend(rows.map(|(rows, len)| Shape::Rows { rows, len }));
