@@ -18,12 +18,15 @@ pub(crate) fn bytes_of<T: Plain>(items: &[T]) -> Cow<'_, [u8]> {
         // SAFETY: every byte belongs to a field, and so is initialised.
         return Cow::Borrowed(unsafe { slice::from_raw_parts(start, len) });
     }
-    let byte = |offset: usize| match T::is_data(offset % size_of::<T>()) {
-        // SAFETY: the byte is in `items`, and belongs to a field.
-        true => unsafe { start.add(offset).read() },
-        false => 0,
-    };
-    (0..len).map(byte).collect()
+    let mut bytes = vec![0; len];
+    let data = Vec::from_iter((0..size_of::<T>()).filter(|&offset| T::is_data(offset)));
+    for (item, target) in bytes.chunks_mut(size_of::<T>().max(1)).enumerate() {
+        for &offset in &data {
+            // SAFETY: the byte is in `items`, and belongs to a field.
+            target[offset] = unsafe { start.add(item * size_of::<T>() + offset).read() };
+        }
+    }
+    bytes.into()
 }
 
 /// `address`, or for no items one that a kernel may take.

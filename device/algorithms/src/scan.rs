@@ -23,7 +23,7 @@ pub unsafe fn exclusive_scan(
     state: Global<[Atomic<u64, Gpu>]>,
 ) {
     let (items, segments) = (Source::constant(input), Segments::whole(input.len()));
-    let step = Sums { items, segments, results: output, is_exclusive: true, state };
+    let step = Sums { items, segments, results: output.subslice(..input.len().min(output.len())), is_exclusive: true, state };
     // SAFETY: the launch's promise.
     unsafe { step.run::<{ Sums::RUNS }, { Sums::RUN }>() }
 }

@@ -131,15 +131,9 @@ where
             if !is_last {
                 self.publish(warp, first_slot.wrapping_add(place), TOTAL, total);
             }
-            loop {
+            while warp.any(near.0 == NOTHING) {
                 if near.0 == NOTHING {
                     near = self.inspect(first_slot.wrapping_add(lane));
-                }
-                if far.0 != PREFIX {
-                    far = self.inspect(earlier);
-                }
-                if warp.all(near.0 != NOTHING) {
-                    break;
                 }
             }
             let in_group = warp.reduce(near.1, operator);
@@ -147,6 +141,7 @@ where
             if is_last {
                 self.publish(warp, group, TOTAL, of_group);
             }
+            // All tiles read the same few slots of groups, so none does before it has to.
             let nearest = loop {
                 // What lies before the nearest prefix is part of it.
                 let nearest = warp.ballot(far.0 == PREFIX).last();

@@ -8,11 +8,16 @@ use ptxkit::operator::Operator;
 use ptxkit::prelude::*;
 use ptxkit::primitives::LookBack;
 
+use crate::runs::prefetch;
+
 pub const THREADS: u32 = 256;
+/// A tile that comes much earlier is evicted before its turn.
+const AHEAD_BYTES: usize = 2 << 20;
 
 pub struct Link<S> {
     block: Block<THREADS>,
     tiles: LookBack<S>,
+    of_warps: Shared<[S; THREADS as usize / 32]>,
     pub tile: u32,
 }
 
@@ -35,31 +40,30 @@ impl<S: Shuffle> Link<S> {
             if block.rank() == 0 {
                 let tile = tiles.claim();
                 claimed.write(tile);
-                prefetch_later_tile(items, tile as usize * tile_len, tile_len);
+                prefetch(items, tile as usize * tile_len + AHEAD_BYTES / size_of::<T>(), tile_len);
             }
             // The block's barrier alone leaves the first warp split, and it would do everything twice.
             block.warp().sync();
             block.sync();
-            Self { block, tiles, tile: claimed.read() }
+            Self { block, tiles, of_warps: shared!([S; THREADS as usize / 32]), tile: claimed.read() }
         }
     }
 
-    /// Combines the totals of all warps before the caller's, in this tile and the earlier ones.
+    /// Gives the total of the caller's warp to later warps and tiles. The first warp then waits for earlier tiles.
     ///
     /// # Safety
     /// The whole block makes this call, once.
     #[inline(always)]
-    pub unsafe fn before_warp(&self, of_warp: S, identity: S, operator: impl Operator<S>) -> S {
+    pub unsafe fn publish(&self, of_warp: S, identity: S, operator: impl Operator<S>) {
         let (block, warp) = (self.block, self.block.warp());
-        let of_warps = shared!([S; THREADS as usize / 32]);
         // SAFETY: a barrier stands between each write and other threads' accesses.
         unsafe {
             if warp.is_leader() {
-                of_warps.at(block.warp_index()).write(of_warp);
+                self.of_warps.at(block.warp_index()).write(of_warp);
             }
             block.sync();
             if block.warp_index() == 0 {
-                let slot = of_warps.get(block.rank());
+                let slot = self.of_warps.get(block.rank());
                 let scan = warp.scan(slot.map_or(identity, |slot| slot.read()), operator);
                 let before_tile =
                     self.tiles.prefix(warp, self.tile, scan.total, identity, operator);
@@ -67,30 +71,17 @@ impl<S: Shuffle> Link<S> {
                     slot.write(operator.combine(before_tile, scan.exclusive.unwrap_or(identity)));
                 }
             }
-            block.sync();
-            of_warps.at(block.warp_index()).read()
         }
+    }
+
+    /// The totals of all warps before the caller's, in this tile and the earlier ones.
+    ///
+    /// # Safety
+    /// The whole block makes this call, after [`publish`](Self::publish).
+    #[inline(always)]
+    pub unsafe fn before_warp(&self) -> S {
+        self.block.sync();
+        // SAFETY: the barrier follows the last write.
+        unsafe { self.of_warps.at(self.block.warp_index()).read() }
     }
 }
-
-ptxkit::if_sm!(90 {
-    #[inline(always)]
-    fn prefetch_later_tile<T: Plain>(items: Global<[T]>, start: usize, len: usize) {
-        /// A tile that comes much earlier is evicted before its turn.
-        const AHEAD_BYTES: usize = 4 << 20;
-
-        let start = start + AHEAD_BYTES / size_of::<T>();
-        if let Some(later) = items.get_subslice(start..start + len) {
-            let first = later.as_ptr().cast::<u8>();
-            let gap = first.get().addr().wrapping_neg() % 16;
-            // SAFETY: the bytes are aligned, and part of the items.
-            unsafe {
-                let bytes = Global::from_raw_parts(first.wrapping_add(gap), len * size_of::<T>() - gap);
-                ptxkit::pipeline::bulk::prefetch(bytes);
-            }
-        }
-    }
-} else {
-    #[inline(always)]
-    fn prefetch_later_tile<T: Plain>(_: Global<[T]>, _: usize, _: usize) {}
-});

@@ -130,3 +130,20 @@ pub unsafe fn visit_share<T: Plain, const N: usize, const RUN: usize>(
         }
     }
 }
+
+ptxkit::if_sm!(90 {
+    /// Asks L2 for `len` items from `start` on, if all of them exist.
+    #[inline(always)]
+    pub fn prefetch<T: Plain>(items: Global<[T]>, start: usize, len: usize) {
+        if let Some(wanted) = items.get_subslice(start..start + len) {
+            let first = wanted.as_ptr().cast::<u8>();
+            let gap = first.get().addr().wrapping_neg() % 16;
+            let bytes = (len * size_of::<T>()).saturating_sub(gap);
+            // SAFETY: the bytes are aligned, and part of the items.
+            unsafe { ptxkit::pipeline::bulk::prefetch(Global::from_raw_parts(first.wrapping_add(gap), bytes)) };
+        }
+    }
+} else {
+    #[inline(always)]
+    pub fn prefetch<T: Plain>(_: Global<[T]>, _: usize, _: usize) {}
+});

@@ -1,5 +1,7 @@
 //! A scan in one pass. Each warp scans its stretch of a tile in registers, and then adds what precedes it.
 
+use core::convert::identity;
+
 use ptxkit::__private::settled;
 use ptxkit::prelude::*;
 use ptxkit::primitives::LookBack;
@@ -9,17 +11,15 @@ use crate::Fold;
 use crate::anew::anew;
 use crate::chain::{Link, THREADS};
 use crate::runs::{Direct, read_run, run_len, unaligned_items, write_run};
-use crate::segments::Segments;
+use crate::segments::{Segments, Window};
 use crate::step::{Source, Step};
 
-/// The bytes of registers in which a thread holds its states.
-const OWN_BYTES: usize = 128;
-
+const OWN: (usize, u32) = (192, 4);
 /// It takes one block for each tile. `FLAGS` is 0 for a whole buffer, and 1 for segments.
 ///
 /// # Safety
 /// `state` has [`state_words`](Self::state_words), and it is zero and the survey is for these tiles when the
-/// kernel before this one ends. The results are apart from the items, or are the same memory.
+/// kernel before this one ends. The results are no more than the items, and are apart from them or are the same memory.
 #[derive(Fields)]
 pub struct Scan<T: Plain, Op: Fold<T>, const FLAGS: usize> {
     pub items: Source<T>,
@@ -40,6 +40,8 @@ fn is_set<const FLAGS: usize>(flag: [bool; FLAGS]) -> bool {
 impl<T: Plain, Op: Fold<T>, const FLAGS: usize> Scan<T, Op, FLAGS> {
     pub const TILE: usize = THREADS as usize * Self::RUNS * Self::RUN;
     const NOTHING: Carry<Op::State, FLAGS> = ([false; FLAGS], Op::START);
+    /// Whether a warp can have its total before it scans. Later tiles then wait less.
+    const IS_TOTAL_FIRST: bool = FLAGS == 0 && Op::IS_COMMUTATIVE && size_of::<Op::State>() <= 4;
 
     pub const fn state_words(len: usize) -> usize {
         LookBack::<Carry<Op::State, FLAGS>>::words(len.div_ceil(Self::TILE))
@@ -58,13 +60,15 @@ impl<T: Plain, Op: Fold<T>, const FLAGS: usize> Scan<T, Op, FLAGS> {
 impl<T: Plain, Op: Fold<T>, const FLAGS: usize> Step for Scan<T, Op, FLAGS> {
     const THREADS: u32 = THREADS;
     const MIN_BLOCKS: u32 = match size_of::<Op::State>() {
+        _ if Self::IS_TOTAL_FIRST => OWN.1,
         ..=8 => 4,
         _ => 2,
     };
     const RUNS: usize = {
         let (item, state) = (size_of::<T>(), size_of::<Op::State>());
         let bytes = if item > state { item } else { state }.next_multiple_of(4);
-        OWN_BYTES.div_ceil(bytes * Self::RUN)
+        let in_registers: usize = if Self::IS_TOTAL_FIRST { OWN.0 } else { 128 };
+        in_registers.div_ceil(bytes * Self::RUN)
     };
     const RUN: usize = run_len::<T>();
 
@@ -80,9 +84,10 @@ impl<T: Plain, Op: Fold<T>, const FLAGS: usize> Step for Scan<T, Op, FLAGS> {
                 return;
             }
             let start = link.tile as usize * Self::TILE;
-            let (items, results) = (items.subslice(start..), self.results.subslice(start..));
+            let items = items.subslice(start..);
             let len = items.len().min(Self::TILE) as u32;
-            let first = (block.warp_index() * 32 * N as u32 + block.rank() % 32) * RUN as u32;
+            let first_of = |rank: u32| (rank / 32 * 32 * N as u32 + rank % 32) * RUN as u32;
+            let first = first_of(block.rank());
             let offset = |run: usize| run * 32 * RUN;
             // Against a constant, so that no item's position takes a register.
             let is_below =
@@ -107,59 +112,94 @@ impl<T: Plain, Op: Fold<T>, const FLAGS: usize> Step for Scan<T, Op, FLAGS> {
                 })
             };
 
+            let index_of = |run: usize| start + first as usize + offset(run);
             let window = (FLAGS > 0).then(|| self.segments.of_tile(link.tile, start));
-            // `open` counts the caller's items that precede every start of a segment in the warp's stretch.
-            let (mut of_warp, mut open) = (Self::NOTHING, 0);
-            let states = unroll!(for run in 0..N {
-                let index = start + first as usize + offset(run);
-                let (mut origin, heads) = window.map_or((0, 0), |window| window.heads(index, RUN));
-                let mut own = Self::NOTHING;
-                let in_run = unroll!(for item in 0..RUN {
-                    let is_head = heads & 1 << item != 0;
-                    origin = if is_head { index + item } else { origin };
-                    let before = if is_head { Op::START } else { own.1 };
-                    let state = Op::join(before, Op::lift(runs[run][item], index + item - origin));
-                    own = ([is_set(own.0) | is_head; FLAGS], state);
-                    (own.0, if self.is_exclusive { before } else { state })
-                });
-                let scan = warp.scan(own, Self::join);
-                let before = Self::join(of_warp, scan.exclusive.unwrap_or(Self::NOTHING));
-                of_warp = Self::join(of_warp, scan.total);
-                unroll!(for item in 0..RUN {
-                    let (flag, state) = Self::join(before, in_run[item]);
-                    open += u32::from(!is_set(flag));
-                    settled(state)
-                })
-            });
-            let open = if FLAGS > 0 { settled(open) } else { open };
-
-            let (_, before) = link.before_warp(of_warp, Self::NOTHING, Self::join);
-            let result = |run: usize, item: usize| {
-                let (is_open, state) = (((run * RUN + item) as u32) < open, states[run][item]);
-                Op::finish(if is_open { Op::join(before, state) } else { state })
-            };
-            let to = results.as_ptr().wrapping_add(anew(first, 0) as usize);
-            if is_whole && unaligned_items::<Op::Output, RUN>(results) == 0 {
-                unroll!(for run in 0..N {
-                    let target = Global::from_ptr(to.wrapping_add(offset(run)));
-                    write_run(
-                        target,
-                        unroll!(for item in 0..RUN {
-                            result(run, item)
-                        }),
-                    );
-                });
-            } else {
-                let reach = anew(len, 0).saturating_sub(first);
+            let mut stretch = Stretch::<T, Op, FLAGS> { warp, window, is_exclusive: self.is_exclusive, total: Self::NOTHING, open: 0 };
+            let states = if Self::IS_TOTAL_FIRST {
+                let mut own = Op::START;
                 unroll!(for run in 0..N {
                     unroll!(for item in 0..RUN {
+                        own = Op::join(own, Op::lift(runs[run][item], index_of(run) + item));
+                    })
+                });
+                link.publish(([false; FLAGS], warp.reduce(own, Op::join)), Self::NOTHING, Self::join);
+                None
+            } else {
+                let states = unroll!(for run in 0..N {
+                    stretch.scan(runs[run], index_of(run))
+                });
+                stretch.open = if FLAGS > 0 { settled(stretch.open) } else { stretch.open };
+                link.publish(stretch.total, Self::NOTHING, Self::join);
+                Some(states)
+            };
+
+            let (_, before) = link.before_warp();
+            let mut results_of = identity(#[inline(always)] |run: usize| -> [Op::Output; RUN] {
+                let states = match &states {
+                    Some(states) => states[run],
+                    None => stretch.scan(runs[run], index_of(run)),
+                };
+                unroll!(for item in 0..RUN {
+                    let is_open = FLAGS == 0 || ((run * RUN + item) as u32) < stretch.open;
+                    Op::finish(if is_open { Op::join(before, states[item]) } else { states[item] })
+                })
+            });
+            // All this is computed again, so that it takes no registers during the look-back.
+            let results = self.results.subslice(anew(link.tile, 0) as usize * Self::TILE..);
+            let first = first_of(anew(block.rank(), 0));
+            let to = results.as_ptr().wrapping_add(first as usize);
+            if results.len() >= Self::TILE && unaligned_items::<Op::Output, RUN>(results) == 0 {
+                unroll!(for run in 0..N {
+                    write_run(Global::from_ptr(to.wrapping_add(offset(run))), results_of(run));
+                });
+            } else {
+                let reach = (results.len().min(Self::TILE) as u32).saturating_sub(first);
+                unroll!(for run in 0..N {
+                    let results = results_of(run);
+                    unroll!(for item in 0..RUN {
                         if is_below(reach, run, item) {
-                            Global::from_ptr(to.wrapping_add(offset(run) + item))
-                                .put(result(run, item));
+                            Global::from_ptr(to.wrapping_add(offset(run) + item)).put(results[item]);
                         }
                     })
                 });
             }
         }
+    }
+}
+
+/// One warp's part of a tile, which it scans run by run.
+struct Stretch<T, Op: Fold<T>, const FLAGS: usize> {
+    warp: Warp,
+    window: Option<Window>,
+    is_exclusive: bool,
+    /// That of the runs so far.
+    total: Carry<Op::State, FLAGS>,
+    /// How many of the caller's items precede every start of a segment in the stretch.
+    open: u32,
+}
+
+impl<T: Plain, Op: Fold<T>, const FLAGS: usize> Stretch<T, Op, FLAGS> {
+    /// The states of the caller's next run, whose first item has this index.
+    #[inline(always)]
+    fn scan<const RUN: usize>(&mut self, items: [T; RUN], index: usize) -> [Op::State; RUN] {
+        let (nothing, join) = (Scan::<T, Op, FLAGS>::NOTHING, Scan::<T, Op, FLAGS>::join);
+        let (mut origin, heads) = self.window.map_or((0, 0), |window| window.heads(index, RUN));
+        let mut own = nothing;
+        let in_run = unroll!(for item in 0..RUN {
+            let is_head = heads & 1 << item != 0;
+            origin = if is_head { index + item } else { origin };
+            let before = if is_head { Op::START } else { own.1 };
+            let state = Op::join(before, settled(Op::lift(items[item], index + item - origin)));
+            own = ([is_set(own.0) | is_head; FLAGS], state);
+            (own.0, if self.is_exclusive { before } else { state })
+        });
+        let scan = self.warp.scan(own, join);
+        let before = join(self.total, scan.exclusive.unwrap_or(nothing));
+        self.total = join(self.total, scan.total);
+        unroll!(for item in 0..RUN {
+            let (flag, state) = join(before, in_run[item]);
+            self.open += u32::from(!is_set(flag));
+            settled(state)
+        })
     }
 }

@@ -218,7 +218,8 @@ impl<T: Plain, R: Rule<T>, const LAST: usize> Step for Select<T, R, LAST> {
             let own_last = kept.checked_ilog2().map_or(0, |round| first + 32 * round as usize);
             let last = [own_last; LAST].map(|last| warp.reduce(last, Max));
             let of_warp = (warp.reduce(kept.count_ones(), Sum) as usize, last);
-            let before = link.before_warp(of_warp, (0, [0; LAST]), join);
+            link.publish(of_warp, (0, [0; LAST]), join);
+            let before = link.before_warp();
 
             compact(warp, items, kept, self.kept, before.0);
             if LAST == 0 && !self.others.is_empty() {

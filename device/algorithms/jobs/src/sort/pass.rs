@@ -14,7 +14,7 @@ use super::progress::Progress;
 use super::staged::{Staged, item_bytes};
 use super::{Bits, Coding, DIGITS, MAX_VALUE_BYTES, Tiles, Values};
 use crate::anew::anew;
-use crate::runs::Direct;
+use crate::runs::{Direct, prefetch};
 use crate::step::{Source, Step};
 
 const WARPS: usize = 16;
@@ -109,7 +109,7 @@ impl<B: Bits, V: Plain> Step for Pass<B, V> {
     /// It is odd. Else the buckets of keys that count up would all start in one bank.
     const RUNS: usize = {
         let (bytes, most) = match Values::<V>::EXIST {
-            true => (6 * NN + 6, NN),
+            true => (132, 21),
             false => (128, if size_of::<B>() < 4 { 23 } else { 31 }),
         };
         let fit = (bytes / Self::ITEM_BYTES).saturating_sub(1) | 1;
@@ -158,6 +158,9 @@ impl<B: Bits, V: Plain> Step for Pass<B, V> {
                 let is_filled = (rank / 32 + 1) * 32 * N as u32 > len;
                 let mut keys: [B; N] =
                     load(source, rank, encoding.decode(B::ONES), len == tile_len);
+                if Values::<V>::EXIST && rank == 0 {
+                    prefetch(self.values.source.items(), start as usize, Self::TILE);
+                }
                 if encoding != Coding::none() {
                     keys = unroll!(for index in 0..N {
                         encoding.encode(keys[index])
@@ -185,12 +188,12 @@ impl<B: Bits, V: Plain> Step for Pass<B, V> {
                 }
                 block.sync();
 
-                let (sees_disorder, digits) = if !Values::<V>::EXIST && decoding == Coding::none() {
-                    staged.write_keys(len, Coding::none(), self.sorted)
+                let (sees_disorder, digits) = if !Values::<V>::EXIST && len == tile_len && decoding == Coding::none() {
+                    staged.write_keys(tile_len, Coding::none(), self.sorted)
                 } else {
                     staged.write_keys(len, decoding, self.sorted)
                 };
-                if !block.sync_any(sees_disorder && !is_stable) {
+                if is_stable && !Values::<V>::EXIST || !block.sync_any(sees_disorder && !is_stable) {
                     if let Some(values) = values {
                         staged.write_values(len, values, digits, self.values.target);
                     }
@@ -202,4 +205,3 @@ impl<B: Bits, V: Plain> Step for Pass<B, V> {
     }
 }
 
-const NN: usize = 21;

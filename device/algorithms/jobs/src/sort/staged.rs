@@ -11,8 +11,6 @@ use crate::runs::Direct;
 
 /// With more lanes than this on one counter, votes are faster than atomics.
 const CROWD: u32 = 8;
-/// The rounds whose accesses can overlap.
-const BATCH: usize = 8;
 
 /// The digit of each key that a thread has written, four to a word.
 #[derive(Clone, Copy)]
@@ -21,6 +19,12 @@ pub struct Digits([u32; 8]);
 /// The keys and then the values use the same memory.
 pub const fn item_bytes<B, V>() -> usize {
     if size_of::<B>() > size_of::<V>() { size_of::<B>() } else { size_of::<V>() }
+}
+
+/// Moves a place within its 32, so that places a power of two apart lie in different banks.
+#[inline(always)]
+fn spread(place: u32) -> u32 {
+    place ^ ((place >> 5 ^ place >> 10) % 32)
 }
 
 pub struct Staged<B, V, const THREADS: u32, const N: usize> {
@@ -127,17 +131,24 @@ impl<B: Bits, V: Plain, const THREADS: u32, const N: usize> Staged<B, V, THREADS
         }
     }
 
-    /// Calls `visit` with each round in which some thread may have one of the first `len` places, and with
-    /// whether the caller does.
+    /// Calls `visit` with each round in which the caller has one of the first `len` places.
     #[inline(always)]
-    fn rounds(&self, len: u32, mut visit: impl FnMut(usize, bool)) {
-        let (reach, mut goes_on) = (len.saturating_sub(self.rank), true);
+    fn rounds(&self, len: u32, mut visit: impl FnMut(usize)) {
+        if len as usize == Self::LEN {
+            // With no branch between them, the rounds overlap.
+            unroll!(for round in 0..N {
+                visit(round)
+            });
+            return;
+        }
+        if !Values::<V>::EXIST {
+            return (0..len.saturating_sub(self.rank).div_ceil(THREADS) as usize).for_each(visit);
+        }
+        // The digits are in registers, so each round must be a constant.
+        let reach = len.saturating_sub(self.rank);
         unroll!(for round in 0..N {
-            if round % BATCH == 0 {
-                goes_on &= round as u32 * THREADS < len;
-            }
-            if goes_on {
-                visit(round, round as u32 * THREADS < reach);
+            if round as u32 * THREADS < reach {
+                visit(round);
             }
         });
     }
@@ -166,16 +177,13 @@ impl<B: Bits, V: Plain, const THREADS: u32, const N: usize> Staged<B, V, THREADS
     pub unsafe fn write_keys(&self, len: u32, coding: Coding<B>, sorted: Global<[B]>) -> (bool, Digits) {
         let (mut sees_disorder, mut digits) = (false, Digits([0; _]));
         let sorted_bits = B::truncate(!(u64::MAX << 8 << self.digit.shift));
-        // SAFETY: the caller's promise, and what fills a short tile has been placed too.
-        self.rounds(len, #[inline(always)] |round, is_present| unsafe {
+        // SAFETY: the caller's promise.
+        self.rounds(len, #[inline(always)] |round| unsafe {
             let place = self.own_place(round);
             let before = if round == 0 { place.saturating_sub(1) } else { place - 1 };
             let (key, previous) = (self.keys.get_unchecked(place).read(), self.keys.get_unchecked(before).read());
             let digit = self.digit.of(key);
-            let target = self.target(sorted, round, digit);
-            if is_present {
-                target.put(coding.decode(key));
-            }
+            self.target(sorted, round, digit).put(coding.decode(key));
             sees_disorder |= if Values::<V>::EXIST {
                 digits.0[round / 4] = settled(digits.0[round / 4] | digit << (round % 4 * 8));
                 let origin = |place: u32| self.origins.get_unchecked(place).read();
@@ -197,16 +205,13 @@ impl<B: Bits, V: Plain, const THREADS: u32, const N: usize> Staged<B, V, THREADS
         unsafe {
             let values = Shared::<[V]>::from_raw_parts(self.keys.as_ptr().cast(), Self::LEN);
             unroll!(for round in 0..N {
-                values.get_unchecked(self.own_place(round)).write(own[round])
+                values.get_unchecked(spread(self.own_place(round))).write(own[round])
             });
             self.block.sync();
-            self.rounds(len, #[inline(always)] |round, is_present| {
+            self.rounds(len, #[inline(always)] |round| {
                 let origin = self.origins.get_unchecked(self.own_place(round)).read();
-                let value = values.get_unchecked(u32::from(origin)).read();
-                let target = self.target(targets, round, digits.0[round / 4] >> (round % 4 * 8) & 255);
-                if is_present {
-                    target.put(value);
-                }
+                let value = values.get_unchecked(spread(origin.into())).read();
+                self.target(targets, round, digits.0[round / 4] >> (round % 4 * 8) & 255).put(value);
             });
         }
     }

@@ -8,7 +8,7 @@ mod select;
 mod sort;
 mod top_k;
 
-use std::fmt::Debug;
+use std::fmt::{self, Debug};
 use std::ops::Range;
 use std::slice;
 
@@ -41,19 +41,22 @@ fn load(rig: &Rig) -> Result<Algorithms> {
     Ok(unsafe { super::load(rig)?.with_instances(module, JOBS) })
 }
 
-/// Equal if all bits but the padding are.
-#[derive(Debug)]
-struct Exact<T>(T);
+/// Equal if these runs of bytes are, which are all but the padding.
+struct Exact<'a, T>(T, &'a [Range<usize>]);
 
-impl<T: Plain> PartialEq for Exact<T> {
+impl<T: Debug> Debug for Exact<'_, T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
+impl<T: Plain> PartialEq for Exact<'_, T> {
     fn eq(&self, other: &Self) -> bool {
         // SAFETY: the bytes are in the value, and none is padding.
-        let bytes = |of: &Self, at: usize, len: usize| unsafe { slice::from_raw_parts((&raw const of.0).cast::<u8>().add(at), len) };
-        let are_equal = |at: usize, len: usize| bytes(self, at, len) == bytes(other, at, len);
-        match T::HAS_PADDING {
-            true => (0..size_of::<T>()).all(|at| !T::is_data(at) || are_equal(at, 1)),
-            false => are_equal(0, size_of::<T>()),
-        }
+        let bytes = |of: &Self, run: &Range<usize>| unsafe {
+            slice::from_raw_parts((&raw const of.0).cast::<u8>().add(run.start), run.len())
+        };
+        self.1.iter().all(|run| bytes(self, run) == bytes(other, run))
     }
 }
 
@@ -62,8 +65,11 @@ fn same_bits<T: Plain + Debug>(
     model: impl IntoIterator<Item = T>,
     what: &str,
 ) -> Result<()> {
-    let device = Vec::from_iter(device.into_iter().map(Exact));
-    same_items(&device, model.into_iter().map(Exact), |index| format!("item {index} of {what}"))
+    let data = Vec::from_iter((0..size_of::<T>()).filter(|&at| T::is_data(at)));
+    let runs = Vec::from_iter(data.chunk_by(|a, b| a + 1 == *b).map(|run| run[0]..run[0] + run.len()));
+    let exact = |item: T| Exact(item, &runs);
+    let device = Vec::from_iter(device.into_iter().map(exact));
+    same_items(&device, model.into_iter().map(exact), |index| format!("item {index} of {what}"))
 }
 
 fn random_map(rng: &mut Rng) -> Affine {
