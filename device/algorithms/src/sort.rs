@@ -20,8 +20,12 @@ pub const HISTOGRAM_SHARED_BYTES: u32 = Histogram::SHARED_BYTES;
 pub const KEY_TILE: usize = Keys::TILE;
 /// The pairs of one block of [`sort_pairs_pass`].
 pub const PAIR_TILE: usize = Pairs::TILE;
-/// Dynamic shared memory that is enough for both.
-pub const PASS_SHARED_BYTES: u32 = if Keys::SHARED_BYTES > Pairs::SHARED_BYTES { Keys::SHARED_BYTES } else { Pairs::SHARED_BYTES };
+/// The pairs of one block of [`sort_few_pairs_pass`].
+pub const SMALL_PAIR_TILE: usize = Pairs::THREADS as usize * SMALL_RUNS;
+const SMALL_RUNS: usize = 9;
+/// Dynamic shared memory that is enough for each pass.
+pub const PASS_SHARED_BYTES: u32 =
+    if Keys::SHARED_BYTES > Pairs::SHARED_BYTES { Keys::SHARED_BYTES } else { Pairs::SHARED_BYTES };
 
 /// For each pass and digit, adds the number of keys with a lower digit to `starts`. It also zeroes
 /// the first pass's `progress`. It takes any number of blocks.
@@ -128,4 +132,32 @@ pub unsafe fn sort_pairs_pass(
     );
     // SAFETY: the launch's promise.
     unsafe { step.run::<{ Pairs::RUNS }, 1>() }
+}
+
+/// [`sort_pairs_pass`](sort_pairs_pass()) with tiles of [`SMALL_PAIR_TILE`], which are done sooner.
+///
+/// # Safety
+/// As for that kernel.
+#[kernel(min_blocks = Pairs::MIN_BLOCKS)]
+pub unsafe fn sort_few_pairs_pass(
+    block: Block<{ Pairs::THREADS }>,
+    keys: Global<[u32]>,
+    sorted: Global<[u32]>,
+    values: Global<[u32]>,
+    sorted_values: Global<[u32]>,
+    byte: u32,
+    starts: Global<[u32]>,
+    claimed: Global<Atomic<u32, Gpu>>,
+    progress: Global<[Atomic<u32, Gpu>]>,
+    next_progress: Global<[u32]>,
+) {
+    assert!(block.dynamic_shared::<u8>().len() >= Pairs::SHARED_BYTES as usize);
+    let step = pass(
+        [keys, sorted],
+        [values, sorted_values],
+        byte,
+        (starts, claimed, progress, next_progress),
+    );
+    // SAFETY: the launch's promise.
+    unsafe { step.run::<SMALL_RUNS, 1>() }
 }

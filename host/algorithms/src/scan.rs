@@ -1,10 +1,11 @@
 use ptxkit::mem::Plain;
 use ptxkit::operator::Sum;
-use ptxkit_algorithms_device::scan::{TILE, exclusive_scan};
+use ptxkit::primitives::LookBack;
+use ptxkit_algorithms_device::scan::{SMALL_TILE, TILE, exclusive_scan, exclusive_scan_of_few};
 use ptxkit_host::{Buffer, Error, Launch, RawSlice, View, ViewMut};
 use ptxkit_jobs::Fold;
 use ptxkit_jobs::scan::{Scan, ScanArguments};
-use ptxkit_jobs::step::{Source, SourceArguments};
+use ptxkit_jobs::step::{Source, SourceArguments, Step};
 
 use crate::algorithms::{grid, start_of};
 use crate::carver::{cast, nothing, raw};
@@ -29,6 +30,14 @@ pub(crate) fn part_bytes<T: Plain, Op: Fold<T>>(len: usize, split: Split<'_>) ->
             8 * split.survey_words(len, Scan::<T, Op, 1>::TILE),
         ],
     }
+}
+
+/// Up to this length, `exclusive_scan` has too few tiles to fill a large card.
+const FEW: usize = 1 << 21;
+
+/// The bytes of `exclusive_scan`'s state, for tiles of either size.
+pub(crate) fn word_state_bytes(len: usize) -> usize {
+    8 * LookBack::<u32>::words(len.div_ceil(SMALL_TILE))
 }
 
 /// The items are either `constant` or `changing`, and as many as the results.
@@ -75,18 +84,22 @@ impl Algorithms {
         let input = input.into();
         let len = input.len();
         let sums = start_of(sums, input.len(), "sums")?;
-        let [mut state, _] =
-            self.carve(scratch, part_bytes::<u32, Sum>(len, Split::Whole), "exclusive_scan")?;
-        let launch = Launch::blocks(grid(len.div_ceil(TILE), "tiles")?).dependent();
+        let [mut state] = self.carve(scratch, [word_state_bytes(len)], "exclusive_scan")?;
+        let (kernel, tile_len) = if len <= FEW {
+            (exclusive_scan_of_few(), SMALL_TILE)
+        } else {
+            (exclusive_scan(), TILE)
+        };
+        let launch = self.scan_launch::<Scan<u32, Sum, 0>>(len.div_ceil(tile_len))?;
         if len == 0 {
             return Ok(());
         }
         self.clear(cast(&mut state))?;
-        // SAFETY: there is a block for each tile, and the state is for as many and has been cleared.
+        // SAFETY: the state is for as many tiles or more, and has been cleared.
         unsafe {
             self.stream.launch(
                 &self.module,
-                exclusive_scan,
+                || kernel,
                 launch,
                 (input, sums, cast::<_, u64>(&mut state)),
             )
@@ -174,6 +187,12 @@ impl Algorithms {
         self.run_scan(Job::<T, Op> { len, items, results, split, prefix }, scratch.into())
     }
 
+    /// A block that stays takes its next tile sooner than a new one would.
+    fn scan_launch<S: Step>(&self, tiles: usize) -> Result<Launch, Error> {
+        let resident = S::MIN_BLOCKS * self.device().multiprocessors();
+        Ok(Launch::blocks(grid(tiles, "tiles")?.min(resident)).dependent())
+    }
+
     fn run_scan<T: Plain, Op: Fold<T>>(
         &self,
         job: Job<'_, T, Op>,
@@ -194,7 +213,7 @@ impl Algorithms {
         let [mut state, mut survey] =
             self.carve(scratch, part_bytes::<T, Op>(len, split), "scan")?;
         let step = self.find::<Scan<T, Op, FLAGS>>(Wanted::of::<T, Op>("Scan", "scan"))?;
-        let launch = Launch::blocks(grid(len.div_ceil(tile_len), "tiles")?).dependent();
+        let launch = self.scan_launch::<Scan<T, Op, FLAGS>>(len.div_ceil(tile_len))?;
         if count == 0 {
             return Ok(());
         }
@@ -203,7 +222,7 @@ impl Algorithms {
         let (items, is_exclusive) = (Source::<T>::argument(items), prefix == Prefix::Exclusive);
         let arguments =
             ScanArguments { items, segments, results, is_exclusive, state: raw::<u64>(&state) };
-        // SAFETY: there is a block for each tile, and the survey and the clearing come first.
+        // SAFETY: the survey and the clearing come first.
         unsafe { step.launch(launch, Scan::<T, Op, FLAGS>::argument(arguments)) }
     }
 }

@@ -4,10 +4,10 @@ use ptxkit::mem::Plain;
 use ptxkit_jobs::sort::NoValue;
 use ptxkit_jobs::{Fold, SortKey};
 
+use crate::Split;
 use crate::carver::bytes_for;
 use crate::sort::plan::Plan;
 use crate::sort::{gather_bytes, is_like_u32, words};
-use crate::{Split, Sum};
 
 /// For the sum of `len` items: about 16 KiB at most.
 pub fn sum(len: usize) -> usize {
@@ -16,7 +16,7 @@ pub fn sum(len: usize) -> usize {
 
 /// For the scan of `len` items: under a thousandth of their size, and 144 bytes.
 pub fn exclusive_scan(len: usize) -> usize {
-    scan::<u32, Sum>(len, Split::Whole)
+    bytes_for(&[crate::scan::word_state_bytes(len)])
 }
 
 /// For sorting `len` keys: about 1.03 times their size.

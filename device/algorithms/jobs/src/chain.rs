@@ -12,7 +12,7 @@ use crate::runs::prefetch;
 
 pub const THREADS: u32 = 256;
 /// A tile that comes much earlier is evicted before its turn.
-const AHEAD_BYTES: usize = 2 << 20;
+const AHEAD_BYTES: usize = 4 << 20;
 
 pub struct Link<S> {
     block: Block<THREADS>,
@@ -25,7 +25,7 @@ impl<S: Shuffle> Link<S> {
     /// Takes the next tile of `items`.
     ///
     /// # Safety
-    /// The whole block makes this call, once. `state` is zero when the kernel before this one ends.
+    /// The whole block makes this call. `state` is zero when the kernel before this one ends.
     #[inline(always)]
     pub unsafe fn claim<T: Plain>(
         block: Block<THREADS>,
@@ -45,14 +45,19 @@ impl<S: Shuffle> Link<S> {
             // The block's barrier alone leaves the first warp split, and it would do everything twice.
             block.warp().sync();
             block.sync();
-            Self { block, tiles, of_warps: shared!([S; THREADS as usize / 32]), tile: claimed.read() }
+            Self {
+                block,
+                tiles,
+                of_warps: shared!([S; THREADS as usize / 32]),
+                tile: claimed.read(),
+            }
         }
     }
 
     /// Gives the total of the caller's warp to later warps and tiles. The first warp then waits for earlier tiles.
     ///
     /// # Safety
-    /// The whole block makes this call, once.
+    /// The whole block makes this call, once for a claim.
     #[inline(always)]
     pub unsafe fn publish(&self, of_warp: S, identity: S, operator: impl Operator<S>) {
         let (block, warp) = (self.block, self.block.warp());

@@ -20,7 +20,7 @@ pub trait Step: Parameter + 'static {
     ///
     /// # Safety
     /// The grid and the block are one-dimensional, the block has `THREADS` threads, the parameters are
-    /// `RUNS` and `RUN`, and the step's own `# Safety` section holds.
+    /// `RUNS` and `RUN` unless the step allows others, and the step's own `# Safety` section holds.
     unsafe fn run<const N: usize, const RUN: usize>(self);
 }
 

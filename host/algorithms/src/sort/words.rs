@@ -2,8 +2,8 @@
 
 use ptxkit::mem::Packed;
 use ptxkit_algorithms_device::sort::{
-    DIGITS, HISTOGRAM_SHARED_BYTES, HISTOGRAM_TILE, KEY_TILE, PAIR_TILE,
-    PASS_SHARED_BYTES, PASSES, sort_histogram, sort_keys_pass, sort_pairs_pass,
+    DIGITS, HISTOGRAM_SHARED_BYTES, HISTOGRAM_TILE, KEY_TILE, PAIR_TILE, PASS_SHARED_BYTES, PASSES,
+    SMALL_PAIR_TILE, sort_few_pairs_pass, sort_histogram, sort_keys_pass, sort_pairs_pass,
 };
 use ptxkit_host::{Buffer, Error, Launch, View, ViewMut};
 
@@ -15,6 +15,9 @@ use crate::{Algorithms, scratch};
 
 /// Where each digit of each pass starts, and then how many tiles each pass has claimed.
 const COUNTERS: usize = PASSES * DIGITS + PASSES;
+
+/// Up to this many pairs, all small tiles run at once on a large card.
+const FEW_PAIRS: usize = 256 * SMALL_PAIR_TILE;
 
 /// The sizes of one sort.
 #[derive(Clone, Copy)]
@@ -30,12 +33,14 @@ impl Plan {
     }
 
     pub(crate) fn of_pairs(len: usize) -> Self {
-        Self { len, tiles: len.div_ceil(PAIR_TILE), values: len }
+        let tile = if len <= FEW_PAIRS { SMALL_PAIR_TILE } else { PAIR_TILE };
+        Self { len, tiles: len.div_ceil(tile), values: len }
     }
 
     /// The bytes of the counters, of this pass's progress and the next's, and of the spare keys and values.
     pub(crate) fn part_bytes(self) -> [usize; 5] {
-        let progress = self.tiles * DIGITS;
+        // What is enough for some pairs is enough for fewer.
+        let progress = self.tiles.max(self.values.min(FEW_PAIRS) / SMALL_PAIR_TILE) * DIGITS;
         [COUNTERS, progress, progress, self.len, self.values].map(|words| words.saturating_mul(4))
     }
 }
@@ -165,7 +170,10 @@ impl Algorithms {
         // SAFETY: the kernel before it clears `starts`.
         unsafe { self.stream.launch(&self.module, sort_histogram, launch, arguments) }?;
 
-        let launch = Launch::blocks(plan.tiles as u32).dynamic_shared(PASS_SHARED_BYTES).dependent();
+        let launch =
+            Launch::blocks(plan.tiles as u32).dynamic_shared(PASS_SHARED_BYTES).dependent();
+        let for_pairs =
+            if plan.len <= FEW_PAIRS { sort_few_pairs_pass() } else { sort_pairs_pass() };
         for pass in 0..PASSES {
             let (from, to) = keys.ends(pass);
             let byte = pass as u32;
@@ -181,7 +189,7 @@ impl Algorithms {
                     }
                     Some((values, moved)) => {
                         let arguments = (from, to, values, moved, byte, starts, claimed, own, next);
-                        self.stream.launch(&self.module, sort_pairs_pass, launch, arguments)
+                        self.stream.launch(&self.module, || for_pairs, launch, arguments)
                     }
                 }
             }?;

@@ -20,6 +20,9 @@ use crate::step::{Source, Step};
 const WARPS: usize = 16;
 const THREADS: u32 = 32 * WARPS as u32;
 
+/// How far ahead a block prefetches keys. Pairs gain nothing by that, and prefetch their own values.
+const AHEAD_BYTES: usize = 1 << 20;
+
 /// The bits by which one pass orders.
 #[derive(Clone, Copy, Plain)]
 #[repr(C)]
@@ -45,7 +48,7 @@ impl Digit {
 }
 
 /// Orders the keys of each long segment by one digit, given that they are sorted by the lower ones. It takes at
-/// least one block for each tile, and zeroes `next_progress`.
+/// least one block for each tile, and zeroes `next_progress`. A lower, odd `N` makes smaller tiles.
 ///
 /// # Safety
 /// When the kernel before this one ends: keys, values and their targets are equally long, at most
@@ -124,7 +127,7 @@ impl<B: Bits, V: Plain> Step for Pass<B, V> {
                 "such large values need only `SortPairs<K, u32>`"
             );
         }
-        let (tile_len, [encoding, decoding]) = (Self::TILE as u32, self.codings);
+        let (tile_len, [encoding, decoding]) = (THREADS * N as u32, self.codings);
         wait_for_previous_kernel();
         start_next_kernel();
         // SAFETY: barriers separate the writes of shared memory from the reads, and each tile is claimed once.
@@ -158,8 +161,14 @@ impl<B: Bits, V: Plain> Step for Pass<B, V> {
                 let is_filled = (rank / 32 + 1) * 32 * N as u32 > len;
                 let mut keys: [B; N] =
                     load(source, rank, encoding.decode(B::ONES), len == tile_len);
-                if Values::<V>::EXIST && rank == 0 {
-                    prefetch(self.values.source.items(), start as usize, Self::TILE);
+                if rank == 0 && Values::<V>::EXIST {
+                    prefetch(self.values.source.items(), start as usize, tile_len as usize);
+                } else if rank == 0 {
+                    prefetch(
+                        self.keys.items(),
+                        start as usize + AHEAD_BYTES / size_of::<B>(),
+                        tile_len as usize,
+                    );
                 }
                 if encoding != Coding::none() {
                     keys = unroll!(for index in 0..N {
@@ -177,8 +186,10 @@ impl<B: Bits, V: Plain> Step for Pass<B, V> {
                 let is_stable = is_retry || self.must_be_stable && !Values::<V>::EXIST;
                 staged.place(&ranking, keys, is_stable || is_filled);
                 // They are on their way during the look-back.
-                let values = Values::<V>::EXIST
-                    .then(#[inline(always)] || staged.load_values(self.values, tile.start, in_segment, len));
+                let values = Values::<V>::EXIST.then(
+                    #[inline(always)]
+                    || staged.load_values(self.values, tile.start, in_segment, len),
+                );
                 if let Some(bucket) = bucket {
                     let in_starts = tile.segment as usize * size_of::<B>() * DIGITS + rank as usize;
                     let position = progress()
@@ -188,12 +199,14 @@ impl<B: Bits, V: Plain> Step for Pass<B, V> {
                 }
                 block.sync();
 
-                let (sees_disorder, digits) = if !Values::<V>::EXIST && len == tile_len && decoding == Coding::none() {
-                    staged.write_keys(tile_len, Coding::none(), self.sorted)
-                } else {
-                    staged.write_keys(len, decoding, self.sorted)
-                };
-                if is_stable && !Values::<V>::EXIST || !block.sync_any(sees_disorder && !is_stable) {
+                let (sees_disorder, digits) =
+                    if !Values::<V>::EXIST && len == tile_len && decoding == Coding::none() {
+                        staged.write_keys(tile_len, Coding::none(), self.sorted)
+                    } else {
+                        staged.write_keys(len, decoding, self.sorted)
+                    };
+                if is_stable && !Values::<V>::EXIST || !block.sync_any(sees_disorder && !is_stable)
+                {
                     if let Some(values) = values {
                         staged.write_values(len, values, digits, self.values.target);
                     }
@@ -204,4 +217,3 @@ impl<B: Bits, V: Plain> Step for Pass<B, V> {
         }
     }
 }
-

@@ -87,14 +87,22 @@ impl<B: Bits, V: Plain> Short<B, V> {
                 let fetched = unroll!(for turn in 0..BATCH {
                     let round = batch + turn as u32;
                     let owner = (first + 32 * round) / N as u32;
-                    let [start, len] = if team < 32 { warp.shuffle([start, len], owner % 32) } else { [start, len] };
+                    let [start, len] = if team < 32 {
+                        warp.shuffle([start, len], owner % 32)
+                    } else {
+                        [start, len]
+                    };
                     let place = first + 32 * round - (owner & !(team - 1)) * N as u32;
                     let position = (round < N as u32 && place < len).then_some(start + place);
                     let (start, index) = match position {
                         Some(_) => (start, room.get_unchecked(first + 32 * round).read().index()),
                         None => (0, 0),
                     };
-                    (position, self.keys.get_unchecked(start + index), self.values.read(are_indices, start, index))
+                    (
+                        position,
+                        self.keys.get_unchecked(start + index),
+                        self.values.read(are_indices, start, index),
+                    )
                 });
                 unroll!(for turn in 0..BATCH {
                     if let (Some(position), key, value) = fetched[turn] {

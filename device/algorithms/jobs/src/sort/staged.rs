@@ -10,7 +10,7 @@ use super::{Bits, Coding, DIGITS, Digit, Values};
 use crate::runs::Direct;
 
 /// With more lanes than this on one counter, votes are faster than atomics.
-const CROWD: u32 = 8;
+const CROWD: u32 = 11;
 
 /// The digit of each key that a thread has written, four to a word.
 #[derive(Clone, Copy)]
@@ -47,7 +47,8 @@ impl<B: Bits, V: Plain, const THREADS: u32, const N: usize> Staged<B, V, THREADS
     #[inline(always)]
     pub unsafe fn new(block: Block<THREADS>, rank: u32, digit: Digit) -> Self {
         let keys = block.dynamic_shared::<Packed<u32>>().as_ptr().cast::<B>();
-        let origins = keys.cast::<u8>().wrapping_add(Self::LEN * item_bytes::<B, V>()).cast::<u16>();
+        let origins =
+            keys.cast::<u8>().wrapping_add(Self::LEN * item_bytes::<B, V>()).cast::<u16>();
         // SAFETY: the caller's promise, and each part is a multiple of 16 bytes.
         unsafe {
             Self {
@@ -76,7 +77,13 @@ impl<B: Bits, V: Plain, const THREADS: u32, const N: usize> Staged<B, V, THREADS
     /// # Safety
     /// Those values exist, and are at least one.
     #[inline(always)]
-    pub unsafe fn load_values(&self, values: Values<V>, start: u32, first: u32, len: u32) -> [V; N] {
+    pub unsafe fn load_values(
+        &self,
+        values: Values<V>,
+        start: u32,
+        first: u32,
+        len: u32,
+    ) -> [V; N] {
         // SAFETY: the caller's promise.
         unsafe {
             if values.are_indices() {
@@ -85,7 +92,8 @@ impl<B: Bits, V: Plain, const THREADS: u32, const N: usize> Staged<B, V, THREADS
                 });
             }
             let tile = values.source.items().subslice(start + first..).as_ptr();
-            let (own, reach) = (tile.wrapping_add(self.rank as usize), len.saturating_sub(self.rank));
+            let (own, reach) =
+                (tile.wrapping_add(self.rank as usize), len.saturating_sub(self.rank));
             unroll!(for round in 0..N {
                 match round as u32 * THREADS < reach {
                     true => Global::from_ptr(own.wrapping_add(round * THREADS as usize)).fetch(),
@@ -174,24 +182,34 @@ impl<B: Bits, V: Plain, const THREADS: u32, const N: usize> Staged<B, V, THREADS
     /// A barrier follows the writes of the tile and the offsets, and those give each key a position of its
     /// own in the target.
     #[inline(always)]
-    pub unsafe fn write_keys(&self, len: u32, coding: Coding<B>, sorted: Global<[B]>) -> (bool, Digits) {
+    pub unsafe fn write_keys(
+        &self,
+        len: u32,
+        coding: Coding<B>,
+        sorted: Global<[B]>,
+    ) -> (bool, Digits) {
         let (mut sees_disorder, mut digits) = (false, Digits([0; _]));
         let sorted_bits = B::truncate(!(u64::MAX << 8 << self.digit.shift));
         // SAFETY: the caller's promise.
-        self.rounds(len, #[inline(always)] |round| unsafe {
-            let place = self.own_place(round);
-            let before = if round == 0 { place.saturating_sub(1) } else { place - 1 };
-            let (key, previous) = (self.keys.get_unchecked(place).read(), self.keys.get_unchecked(before).read());
-            let digit = self.digit.of(key);
-            self.target(sorted, round, digit).put(coding.decode(key));
-            sees_disorder |= if Values::<V>::EXIST {
-                digits.0[round / 4] = settled(digits.0[round / 4] | digit << (round % 4 * 8));
-                let origin = |place: u32| self.origins.get_unchecked(place).read();
-                (origin(before) > origin(place)) & (self.digit.of(key ^ previous) == 0)
-            } else {
-                previous & sorted_bits > key & sorted_bits
-            };
-        });
+        self.rounds(
+            len,
+            #[inline(always)]
+            |round| unsafe {
+                let place = self.own_place(round);
+                let before = if round == 0 { place.saturating_sub(1) } else { place - 1 };
+                let (key, previous) =
+                    (self.keys.get_unchecked(place).read(), self.keys.get_unchecked(before).read());
+                let digit = self.digit.of(key);
+                self.target(sorted, round, digit).put(coding.decode(key));
+                sees_disorder |= if Values::<V>::EXIST {
+                    digits.0[round / 4] = settled(digits.0[round / 4] | digit << (round % 4 * 8));
+                    let origin = |place: u32| self.origins.get_unchecked(place).read();
+                    (origin(before) > origin(place)) & (self.digit.of(key ^ previous) == 0)
+                } else {
+                    previous & sorted_bits > key & sorted_bits
+                };
+            },
+        );
         (sees_disorder, digits)
     }
 
@@ -208,11 +226,16 @@ impl<B: Bits, V: Plain, const THREADS: u32, const N: usize> Staged<B, V, THREADS
                 values.get_unchecked(spread(self.own_place(round))).write(own[round])
             });
             self.block.sync();
-            self.rounds(len, #[inline(always)] |round| {
-                let origin = self.origins.get_unchecked(self.own_place(round)).read();
-                let value = values.get_unchecked(spread(origin.into())).read();
-                self.target(targets, round, digits.0[round / 4] >> (round % 4 * 8) & 255).put(value);
-            });
+            self.rounds(
+                len,
+                #[inline(always)]
+                |round| {
+                    let origin = self.origins.get_unchecked(self.own_place(round)).read();
+                    let value = values.get_unchecked(spread(origin.into())).read();
+                    self.target(targets, round, digits.0[round / 4] >> (round % 4 * 8) & 255)
+                        .put(value);
+                },
+            );
         }
     }
 }

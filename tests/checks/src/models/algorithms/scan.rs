@@ -3,7 +3,7 @@
 use anyhow::Result;
 use fastrand::Rng;
 use ptxkit_algorithms::{Algorithms, scratch};
-use ptxkit_algorithms_device::scan::TILE;
+use ptxkit_algorithms_device::scan::{SMALL_TILE, TILE};
 
 use super::{Guarded, lengths, load, on_hard_schedules};
 use crate::Rig;
@@ -30,8 +30,11 @@ fn check(algorithms: &Algorithms, rng: &mut Rng, len: usize, offsets: [usize; 2]
 fn tile_edges_and_alignments(rig: &Rig) -> Result<()> {
     let algorithms = load(rig)?;
     let mut rng = rig.rng();
-    for (index, len) in lengths(TILE, rig.scaled(&[1, 2, 32, 33], &[1, 2])).into_iter().enumerate()
-    {
+    let mut lens = lengths(SMALL_TILE, rig.scaled(&[1, 2, 32, 33], &[1, 2]));
+    if !rig.is_simulated() {
+        lens.extend([192 * TILE - 1, 192 * TILE, 192 * TILE + 1, 193 * TILE + 37]);
+    }
+    for (index, len) in lens.into_iter().enumerate() {
         for offsets in [[0, 0], [[1, 0], [0, 3], [2, 1]][index % 3]] {
             check(&algorithms, &mut rng, len, offsets)?;
         }

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use fastrand::Rng;
 use ptxkit_algorithms::{Algorithms, scratch};
 use ptxkit_algorithms_device::sort::{
-    DIGITS, KEY_TILE, PAIR_TILE, PASS_SHARED_BYTES, sort_keys_pass,
+    DIGITS, KEY_TILE, PAIR_TILE, PASS_SHARED_BYTES, SMALL_PAIR_TILE, sort_keys_pass,
 };
 use ptxkit_host::Launch;
 
@@ -86,7 +86,11 @@ fn keys_at_tile_edges(rig: &Rig) -> Result<()> {
 fn pairs_at_tile_edges(rig: &Rig) -> Result<()> {
     let algorithms = load(rig)?;
     let mut rng = rig.rng();
-    for (index, len) in lengths(PAIR_TILE, rig.scaled(&[1, 2, 9], &[1])).into_iter().enumerate() {
+    let mut lens = lengths(SMALL_PAIR_TILE, rig.scaled(&[1, 2, 9], &[1]));
+    if !rig.is_simulated() {
+        lens.extend([110 * PAIR_TILE - 1, 110 * PAIR_TILE, 110 * PAIR_TILE + 1]);
+    }
+    for (index, len) in lens.into_iter().enumerate() {
         let keys = Vec::from_iter((0..len).map(|_| rng.u32(..) & 0x8107_0381));
         check_pairs(&algorithms, &keys, index % 3)?;
     }

@@ -80,8 +80,15 @@ fn shapes(rig: &Rig, rng: &mut Rng) -> Vec<Shape> {
     ];
     if !rig.is_simulated() {
         shapes.extend([8191, 8192, 32_768, 65_536, 262_145, 3_000_001].map(Shape::Whole));
-        let rows =
-            [(100_003, 3), (5000, 128), (299, 1001), (2049, 4097), (30, 4096), (9, 16_384), (7, 128_256)];
+        let rows = [
+            (100_003, 3),
+            (5000, 128),
+            (299, 1001),
+            (2049, 4097),
+            (30, 4096),
+            (9, 16_384),
+            (7, 128_256),
+        ];
         shapes.extend(rows.map(|(rows, len)| Shape::Rows { rows, len }));
         let long = Vec::from_iter((0..200).map(|_| rng.usize(..1 << 17) >> rng.u8(..10)));
         shapes.extend([0, 100_001].map(|short| Shape::ragged(rng, &long, short)));
@@ -167,7 +174,11 @@ fn scan_cases(rig: &Rig, rng: &mut Rng) -> Vec<(Shape, Prefix, [usize; 2])> {
     let kinds =
         [(Prefix::Inclusive, [0, 0]), (Prefix::Exclusive, [0, 1]), (Prefix::Exclusive, [3, 0])];
     let cases = |(turn, shape): (usize, Shape)| {
-        let kinds = kinds.into_iter().cycle().skip(turn + 1).take(if shape.len() < 1_000_000 { rig.scaled(3, 1) } else { 1 });
+        let kinds = kinds.into_iter().cycle().skip(turn + 1).take(if shape.len() < 1_000_000 {
+            rig.scaled(3, 1)
+        } else {
+            1
+        });
         kinds.map(move |(prefix, offsets)| (shape.clone(), prefix, offsets))
     };
     shapes(rig, rng).into_iter().enumerate().flat_map(cases).collect()

@@ -66,7 +66,8 @@ fn same_bits<T: Plain + Debug>(
     what: &str,
 ) -> Result<()> {
     let data = Vec::from_iter((0..size_of::<T>()).filter(|&at| T::is_data(at)));
-    let runs = Vec::from_iter(data.chunk_by(|a, b| a + 1 == *b).map(|run| run[0]..run[0] + run.len()));
+    let runs =
+        Vec::from_iter(data.chunk_by(|a, b| a + 1 == *b).map(|run| run[0]..run[0] + run.len()));
     let exact = |item: T| Exact(item, &runs);
     let device = Vec::from_iter(device.into_iter().map(exact));
     same_items(&device, model.into_iter().map(exact), |index| format!("item {index} of {what}"))

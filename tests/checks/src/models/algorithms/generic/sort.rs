@@ -8,8 +8,8 @@ use fastrand::Rng;
 use ptxkit::math::Bf16;
 use ptxkit::mem::Plain;
 use ptxkit_algorithms::Direction::{self, Ascending, Descending};
-use ptxkit_algorithms_device::sort::PAIR_TILE;
 use ptxkit_algorithms::{Algorithms, Order, scratch};
+use ptxkit_algorithms_device::sort::PAIR_TILE;
 use ptxkit_jobs::SortKey;
 
 use super::super::Guarded;
@@ -127,7 +127,8 @@ fn shapes(rig: &Rig) -> Vec<(Shape, Direction)> {
     ];
     if !rig.is_simulated() {
         shapes.extend(
-            [1, 4608, 4609, 8704, 8705, PAIR_TILE, PAIR_TILE + 1, 15_872, 15_873, 2_000_003].map(Shape::Whole),
+            [1, 4608, 4609, 8704, 8705, PAIR_TILE, PAIR_TILE + 1, 15_872, 15_873, 2_000_003]
+                .map(Shape::Whole),
         );
         let rows = [
             (10_001, 1),
