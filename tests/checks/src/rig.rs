@@ -6,6 +6,7 @@ use ptxkit::launch::Kernel;
 use ptxkit::mem::Plain;
 use ptxkit::safe::SafeKernel;
 use ptxkit_host::{Arguments, Buffer, Device, Error, Launch, Module};
+use ptxkit_ptx::safe;
 
 /// One PTX module's kernels, which are loaded when first needed.
 #[derive(Debug)]
@@ -58,7 +59,14 @@ impl Rig {
     }
 
     pub(crate) fn is_by_rust_cuda(&self) -> bool {
-        self.kernels.iter().any(|it| it.ptx.trim_end().ends_with(ptxkit_ptx::safe::BY_RUST_CUDA))
+        self.kernels.iter().any(|it| it.ptx.trim_end().ends_with(safe::BY_RUST_CUDA))
+    }
+
+    /// The module of the kernel with this name, with the comments that Rust-CUDA's would have.
+    pub(crate) fn as_if_by_rust_cuda(&self, kernel: &str) -> Result<Module, Error> {
+        let ptx = self.ptx(kernel)?.replace(safe::MARKER, "// ") + safe::BY_RUST_CUDA;
+        // SAFETY: only comments differ from what the build step made.
+        unsafe { self.device.load_trusted(&ptx) }
     }
 
     /// The module that holds the kernel with this name.

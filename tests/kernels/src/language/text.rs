@@ -23,10 +23,11 @@ probes! {
     }
     (word == other, word.cmp(other), word.eq_ignore_ascii_case(other));
     (word.find(other), word.rfind(','), word.contains("😀"), word.trim(), word.get(1..3));
-    (word.split(',').nth(b as usize % 4), word.chars().count(), word.chars().next_back());
+    @stock(true) word.split(',').nth(b as usize % 4);
+    (word.chars().count(), word.chars().next_back());
     word.chars().flat_map(char::to_uppercase).nth(b as usize % 4);
     (word.parse::<i32>().ok(), word.parse::<u128>().ok(), u8::from_str_radix(word, 16).ok());
-    (word.parse::<f32>().ok().map(bits), word.parse::<f64>().ok().map(bits));
+    @stock(true) (word.parse::<f32>().ok().map(bits), word.parse::<f64>().ok().map(bits));
     @stock(true) str::from_utf8(&bytes[..b as usize % 5]).ok();
     @stock(true) CStr::from_bytes_until_nul(&bytes).ok().map(|text| unsafe { CStr::from_ptr(text.as_ptr()) }.count_bytes());
     char::from_u32(a as u32 % 0x2_0000).map(|letter| (letter.is_alphabetic(), letter.len_utf8()));

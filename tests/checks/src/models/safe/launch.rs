@@ -118,6 +118,8 @@ fn refusals(rig: &Rig) -> Result<()> {
     let (mut total, mut other) = (rig.zeroed::<u32>(1)?, rig.zeroed::<u32>(1)?);
     let text = rig.ptx(kernels::scale().name())?;
     refused(rig.device.load(text)?.run(kernels::scale, (1.0, &x, &mut y)), "mere text")?;
+    let unproved = rig.as_if_by_rust_cuda(kernels::scale().name())?;
+    refused(unproved.run(kernels::scale, (1.0, &x, &mut y)), "Rust-CUDA compiled it")?;
     refused(
         rig.run(impostors::scale, (1.0, &rig.zeroed(6)?, &mut rig.zeroed(6)?)),
         "other parameters",
