@@ -123,8 +123,12 @@ impl Cluster {
             warp.order.unite(barrier.view.clone());
             let places = warp.arrival.iter().flat_map(|it| it.strands.iter().zip(&it.result_slots));
             for (strand, &slot) in places {
-                lanes::each(strand.lanes)
-                    .for_each(|lane| warp.registers.set_lane(slot, lane, value, poison));
+                if poison.is_some() {
+                    lanes::each(strand.lanes)
+                        .for_each(|lane| warp.registers.set_lane(slot, lane, value, poison));
+                } else {
+                    warp.registers.set(slot, strand.lanes, warp.live, &[value; 32]);
+                }
             }
             self.release(index);
         }

@@ -141,12 +141,18 @@ impl<'a> Executor<'a> {
     ) -> Checked<(Flow, Mask)> {
         let set = self.predicate(guard.predicate);
         let active = lanes & if guard.is_negated { !set } else { set };
+        let execute = |executor: &mut Self| match active {
+            0 => Ok(Flow::Next),
+            _ => instruction.operation.execute(executor, active),
+        };
+        if self.tainted(guard.predicate) & lanes == 0 {
+            return Ok((execute(self)?, active));
+        }
         let poisons = self.poisons(guard.predicate, lanes);
-        if instruction.only_writes.is_none() && !poisons.is_empty() {
+        if instruction.only_writes.is_none() {
             self.require_defined(guard.predicate, lanes, "decides a branch");
         }
-        let flow =
-            if active == 0 { Flow::Next } else { instruction.operation.execute(self, active)? };
+        let flow = execute(self)?;
         for (lane, poison) in poisons {
             for &destination in instruction.only_writes.iter().flatten() {
                 self.taint(destination, &[(lane, poison.everywhere())]);

@@ -143,7 +143,17 @@ impl Executor<'_> {
         let broadcast = is_plain_read.then(|| batch.common_offset()).flatten();
         let followers = broadcast.map_or(0, |_| lanes::without_first(lanes::without_first(lanes)));
         for skip in (0..usize::from(semantics.elements)).map(|element| element * size) {
-            for (lane, start) in batch.among(lanes & !followers) {
+            let mut left = lanes & !followers;
+            if size == 4 && kind.scope.is_none() {
+                let offset_of = |lane: usize| batch.offsets[lane] as usize + skip;
+                left = history.record_unopposed(
+                    left,
+                    offset_of,
+                    &access,
+                    &observer(lanes::first(lanes)),
+                );
+            }
+            for (lane, start) in batch.among(left) {
                 access.is_unchanged = !lanes::contains(changed, lane);
                 let recorded = history.record(start + skip, &access, &observer(lane));
                 recorded.map_err(|conflict| (conflict, lane, start + skip))?;

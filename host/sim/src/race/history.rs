@@ -6,7 +6,7 @@ use super::crowd::Crowd;
 use super::order::Released;
 use super::record::{self, Bytes, Cell, Overflow, Record, Records};
 use super::{Access, Conflict, Effect, Epoch, Observer};
-use crate::lanes::Mask;
+use crate::lanes::{self, Mask};
 
 const PAGE_WORDS: usize = 256;
 
@@ -78,6 +78,29 @@ impl History {
         }
         let mut words = offset / 4..(offset + usize::from(access.kind.size)) / 4;
         words.try_for_each(|word| self.record_word(word, bytes, access, observer))
+    }
+
+    /// Records weak accesses to whole words by lanes of the observer's warp, as long as they meet no earlier
+    /// access. It gives the lanes that are left. Most accesses end here.
+    #[inline(always)]
+    pub fn record_unopposed(
+        &mut self,
+        mut lanes: Mask,
+        offset_of: impl Fn(usize) -> usize,
+        access: &Access,
+        observer: &Observer,
+    ) -> Mask {
+        let (new, warp) = (Record::new(bytes_of(0, 4), access, observer), observer.thread.warp());
+        while lanes != 0 {
+            let lane = lanes::first(lanes);
+            let cell = self.cell(offset_of(lane) / 4);
+            if !cell.is_spent(observer) {
+                break;
+            }
+            *cell = Cell([Record::default(), new.by(warp.thread(lane))]);
+            lanes = lanes::without_first(lanes);
+        }
+        lanes
     }
 
     #[inline(always)]

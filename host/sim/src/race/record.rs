@@ -35,6 +35,18 @@ impl Record {
         Self { thread: observer.thread, time: observer.now, tag }
     }
 
+    /// The same access by another thread.
+    #[inline(always)]
+    pub fn by(self, thread: ThreadId) -> Self {
+        Self { thread, ..self }
+    }
+
+    /// Whether no access of the observer's block can still race with it.
+    #[inline(always)]
+    fn is_spent(self, observer: &Observer) -> bool {
+        self.bytes() == 0 || observer.is_past(self.thread.warp(), self.time)
+    }
+
     pub fn bytes(self) -> Bytes {
         (self.tag & Self::BYTES) as Bytes
     }
@@ -102,7 +114,7 @@ impl Record {
     /// What is still worth keeping after a new access; `None` if the two conflict.
     #[inline(always)]
     pub fn after(self, new: Self, access: &Access, observer: &Observer) -> Option<Self> {
-        if self.bytes() == 0 || observer.is_past(self.thread.warp(), self.time) {
+        if self.is_spent(observer) {
             return Some(self.without(Self::BYTES as Bytes));
         }
         if self.bytes() & new.bytes() == 0 {
@@ -170,6 +182,12 @@ impl Cell {
     #[inline(always)]
     pub fn is_plain(&self) -> bool {
         (self.0[0].tag | self.0[1].tag) & Record::PACKING == 0
+    }
+
+    /// Whether it holds nothing that an access of the observer's block can race with.
+    #[inline(always)]
+    pub fn is_spent(&self, observer: &Observer) -> bool {
+        self.is_plain() && self.0[1].is_spent(observer) && self.0[0].is_spent(observer)
     }
 
     /// Records a weak access in a plain cell, unless it conflicts or two records are too few.

@@ -117,7 +117,7 @@ fn calls(rig: &Rig) -> Result<Verdict> {
 fn deep_recursion(rig: &Rig) -> Result<()> {
     let depth = 150;
     let mut out = rig.output(64)?;
-    rig.device.reserve_stack(20 << 10)?;
+    rig.device.reserve_stack(32 << 10)?;
     rig.launch(kernels::calls::recurses, Launch::blocks(2), (depth, &mut out))?;
     let expected = (0..64).map(|seed| kernels::calls::descend(seed, depth));
     ensure!(out.to_vec()?.into_iter().eq(expected), "it gives {:?}", out.to_vec()?);

@@ -1,16 +1,20 @@
 //! The exclusive scan.
 
+use std::mem::replace;
+
 use anyhow::Result;
 use fastrand::Rng;
+use ptxkit::primitives::LookBack;
 use ptxkit_algorithms::{Algorithms, scratch};
-use ptxkit_algorithms_device::scan::{SMALL_TILE, TILE};
+use ptxkit_algorithms_device::scan::{SMALL_TILE, TILE, exclusive_scan};
+use ptxkit_host::Launch;
 
 use super::{Guarded, lengths, load, on_hard_schedules};
 use crate::Rig;
 use crate::check::checks;
 use crate::compare::same_items;
 
-checks![tile_edges_and_alignments, more_tiles_than_resident_blocks];
+checks![tile_edges_and_alignments, more_tiles_than_resident_blocks, blocks_take_several_tiles];
 
 fn check(algorithms: &Algorithms, rng: &mut Rng, len: usize, offsets: [usize; 2]) -> Result<()> {
     let device = algorithms.device();
@@ -47,4 +51,15 @@ fn more_tiles_than_resident_blocks(rig: &Rig) -> Result<()> {
         check(&algorithms, &mut rig.rng(), rig.scaled(1200, 5) * TILE + 5, [0, 0])?;
     }
     Ok(())
+}
+
+/// The host gives so few items to the other kernel.
+fn blocks_take_several_tiles(rig: &Rig) -> Result<()> {
+    let (mut rng, tiles) = (rig.rng(), rig.scaled(100, 3));
+    let items = Vec::from_iter((0..tiles * TILE - 5).map(|_| rng.u32(..)));
+    let (input, mut sums) = (rig.upload(&items)?, rig.output(items.len())?);
+    let mut state = rig.zeroed(LookBack::<u32>::words(tiles))?;
+    rig.launch(exclusive_scan, Launch::blocks(2), (&input, &mut sums, &mut state))?;
+    let model = items.iter().scan(0_u32, |sum, &item| Some(replace(sum, sum.wrapping_add(item))));
+    same_items(&sums.to_vec()?, model, |index| format!("item {index}"))
 }
