@@ -20,19 +20,16 @@ const SMALL_RUNS: usize = 8;
 /// this one zeroes it.
 #[kernel(min_blocks = Sums::MIN_BLOCKS)]
 pub unsafe fn exclusive_scan(
-    block: Block<{ Sums::THREADS }>,
+    _: Block<{ Sums::THREADS }>,
     input: ReadOnly<[u32]>,
     output: Global<[u32]>,
     state: Global<[Atomic<u64, Gpu>]>,
 ) {
-    let (sums, is_grid_short) =
-        (sums(input, output, state), (block.grid_shape().x as usize) < input.len().div_ceil(TILE));
     // SAFETY: the launch's promise.
-    while unsafe { sums.scan_next_tile::<{ Sums::RUNS }, { Sums::RUN }>() } && is_grid_short {}
+    unsafe { sums(input, output, state).run::<{ Sums::RUNS }, { Sums::RUN }>() }
 }
 
-/// [`exclusive_scan`](exclusive_scan()) with tiles of [`SMALL_TILE`], which are done sooner. It takes one
-/// block for each tile.
+/// [`exclusive_scan`](exclusive_scan()) with tiles of [`SMALL_TILE`], which are done sooner.
 ///
 /// # Safety
 /// As for that kernel.

@@ -85,13 +85,12 @@ impl Algorithms {
         let len = input.len();
         let sums = start_of(sums, input.len(), "sums")?;
         let [mut state] = self.carve(scratch, [word_state_bytes(len)], "exclusive_scan")?;
-        // A block that stays takes its next tile sooner than a new one would.
-        let resident = Scan::<u32, Sum, 0>::MIN_BLOCKS * self.device().multiprocessors();
-        let (kernel, blocks) = match len {
-            ..=FEW => (exclusive_scan_of_few(), len.div_ceil(SMALL_TILE) as u32),
-            _ => (exclusive_scan(), grid(len.div_ceil(TILE), "tiles")?.min(resident)),
+        let (kernel, tile_len) = if len <= FEW {
+            (exclusive_scan_of_few(), SMALL_TILE)
+        } else {
+            (exclusive_scan(), TILE)
         };
-        let launch = Launch::blocks(blocks).dependent();
+        let launch = self.scan_launch::<Scan<u32, Sum, 0>>(len.div_ceil(tile_len))?;
         if len == 0 {
             return Ok(());
         }
@@ -188,6 +187,12 @@ impl Algorithms {
         self.run_scan(Job::<T, Op> { len, items, results, split, prefix }, scratch.into())
     }
 
+    /// A block that stays takes its next tile sooner than a new one would.
+    fn scan_launch<S: Step>(&self, tiles: usize) -> Result<Launch, Error> {
+        let resident = S::MIN_BLOCKS * self.device().multiprocessors();
+        Ok(Launch::blocks(grid(tiles, "tiles")?.min(resident)).dependent())
+    }
+
     fn run_scan<T: Plain, Op: Fold<T>>(
         &self,
         job: Job<'_, T, Op>,
@@ -208,7 +213,7 @@ impl Algorithms {
         let [mut state, mut survey] =
             self.carve(scratch, part_bytes::<T, Op>(len, split), "scan")?;
         let step = self.find::<Scan<T, Op, FLAGS>>(Wanted::of::<T, Op>("Scan", "scan"))?;
-        let launch = Launch::blocks(grid(len.div_ceil(tile_len), "tiles")?).dependent();
+        let launch = self.scan_launch::<Scan<T, Op, FLAGS>>(len.div_ceil(tile_len))?;
         if count == 0 {
             return Ok(());
         }
@@ -217,7 +222,7 @@ impl Algorithms {
         let (items, is_exclusive) = (Source::<T>::argument(items), prefix == Prefix::Exclusive);
         let arguments =
             ScanArguments { items, segments, results, is_exclusive, state: raw::<u64>(&state) };
-        // SAFETY: there is a block for each tile, and the survey and the clearing come first.
+        // SAFETY: the survey and the clearing come first.
         unsafe { step.launch(launch, Scan::<T, Op, FLAGS>::argument(arguments)) }
     }
 }

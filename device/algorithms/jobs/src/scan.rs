@@ -14,7 +14,7 @@ use crate::runs::{Direct, read_run, run_len, unaligned_items, write_run};
 use crate::segments::{Segments, Window};
 use crate::step::{Source, Step};
 
-/// It takes one block for each tile, and a lower `N` makes smaller tiles.
+/// It takes up to one block for each tile, and a lower `N` makes smaller tiles.
 /// `FLAGS` is 0 for a whole buffer, and 1 for segments.
 ///
 /// # Safety
@@ -75,29 +75,39 @@ impl<T: Plain, Op: Fold<T>, const FLAGS: usize> Step for Scan<T, Op, FLAGS> {
 
     #[inline(always)]
     unsafe fn run<const N: usize, const RUN: usize>(self) {
-        // SAFETY: the launch's promise.
-        unsafe { self.scan_next_tile::<N, RUN>() };
+        let (items, tile_len) = (self.items.items(), THREADS as usize * N * RUN);
+        // SAFETY: the launch's promise, and each tile is claimed once.
+        unsafe {
+            let block = Block::<THREADS>::new_unchecked();
+            loop {
+                let link = Link::claim(block, self.state, items, tile_len);
+                if link.tile as usize * tile_len >= items.len()
+                    || FLAGS > 0 && !self.segments.are_sound()
+                {
+                    return;
+                }
+                self.scan_tile::<N, RUN>(block, &link);
+                if block.grid_shape().x as usize * tile_len >= items.len() {
+                    return;
+                }
+            }
+        }
     }
 }
 
 impl<T: Plain, Op: Fold<T>, const FLAGS: usize> Scan<T, Op, FLAGS> {
-    /// Tells whether a tile was left. A block that calls it again can stand in for others.
-    ///
     /// # Safety
-    /// As for [`Step::run`], and the whole block makes this call.
+    /// The whole block makes this call for the tile that it has claimed, which has an item.
     #[inline(always)]
-    pub unsafe fn scan_next_tile<const N: usize, const RUN: usize>(&self) -> bool {
-        let (items, tile_len) = (self.items.items(), THREADS as usize * N * RUN);
-        // SAFETY: the launch's promise. Each tile is claimed once, and a thread writes only the results of the
-        // items that it has read. All positions are in the tile.
+    unsafe fn scan_tile<const N: usize, const RUN: usize>(
+        &self,
+        block: Block<THREADS>,
+        link: &Link<Carry<Op::State, FLAGS>>,
+    ) {
+        let (warp, items, tile_len) =
+            (block.warp(), self.items.items(), THREADS as usize * N * RUN);
+        // SAFETY: a thread writes only the results of the items that it has read. All positions are in the tile.
         unsafe {
-            let block = Block::<THREADS>::new_unchecked();
-            let (warp, link) = (block.warp(), Link::claim(block, self.state, items, tile_len));
-            if link.tile as usize * tile_len >= items.len()
-                || FLAGS > 0 && !self.segments.are_sound()
-            {
-                return false;
-            }
             let start = link.tile as usize * tile_len;
             let items = items.subslice(start..);
             let len = items.len().min(tile_len) as u32;
@@ -197,7 +207,6 @@ impl<T: Plain, Op: Fold<T>, const FLAGS: usize> Scan<T, Op, FLAGS> {
                 });
             }
         }
-        true
     }
 }
 

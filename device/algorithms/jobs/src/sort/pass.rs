@@ -104,45 +104,6 @@ impl<B: Bits, V: Plain> Pass<B, V> {
     const ITEM_BYTES: usize = item_bytes::<B, V>() + 2 * Values::<V>::EXIST as usize;
     pub const TILE: usize = Self::THREADS as usize * Self::RUNS;
     pub const SHARED_BYTES: u32 = (Self::TILE * Self::ITEM_BYTES) as u32;
-
-    /// Takes the next tile, and prefetches.
-    ///
-    /// # Safety
-    /// The table of tiles is final.
-    #[inline(always)]
-    unsafe fn claim(&self, tile_len: u32) -> Claim {
-        let number = self.claimed.fetch_add(1, Relaxed);
-        // SAFETY: the caller's promise. Rows have as many blocks as tiles.
-        let tile = unsafe {
-            if !self.tiles.counts.is_empty() && number >= self.tiles.count(tile_len) {
-                return Claim::default();
-            }
-            self.tiles.get(number, tile_len)
-        };
-        let in_segment = tile.index * tile_len;
-        let (start, len) = (tile.start + in_segment, (tile.len - in_segment).min(tile_len));
-        match Values::<V>::EXIST {
-            true => prefetch(self.values.source.items(), start as usize, tile_len as usize),
-            false => prefetch(
-                self.keys.items(),
-                start as usize + AHEAD_BYTES / size_of::<B>(),
-                tile_len as usize,
-            ),
-        }
-        Claim { number, segment: tile.segment, index: tile.index, start, len }
-    }
-}
-
-/// A block's tile, which is empty if none was left.
-#[derive(Clone, Copy, Default, Plain)]
-#[repr(C)]
-struct Claim {
-    number: u32,
-    /// The segment's number among the long ones, and its tiles before this one.
-    segment: u32,
-    index: u32,
-    start: u32,
-    len: u32,
 }
 
 impl<B: Bits, V: Plain> Step for Pass<B, V> {
@@ -174,26 +135,41 @@ impl<B: Bits, V: Plain> Step for Pass<B, V> {
         unsafe {
             let block = Block::<THREADS>::new_unchecked();
             let staged = |rank: u32| Staged::<B, V, THREADS, N>::new(block, rank, self.digit);
-            // The keys are written only after the count, so it can borrow their memory.
+            // Two blocks fill an A100's multiprocessor, so these borrow memory that is idle: the claim is read
+            // before any offset is written, and the keys are written after the count.
+            let claim = staged(0).offsets.at(0);
             let partials = Shared::<[u32; WARPS]>::from_ptr(staged(0).keys.as_ptr().cast());
-            // It is read again at each use, which leaves the registers to the keys.
-            let claim = shared!(Claim);
             if block.rank() == 0 {
-                claim.write(self.claim(tile_len));
+                claim.write(self.claimed.fetch_add(1, Relaxed));
             }
-            block.warp().sync();
             block.sync();
-            if claim.read().len == 0 {
+            let number = claim.read();
+            if !self.tiles.counts.is_empty() && number >= self.tiles.count(tile_len) {
                 return;
             }
+            let tile = self.tiles.get(number, tile_len);
+            let in_segment = tile.index * tile_len;
             let mut is_retry = false;
             loop {
-                let rank = anew(block.rank(), is_retry.into()) % 1024;
-                let Claim { start, len, .. } = claim.read();
+                let salt = u32::from(is_retry);
+                let (rank, start) =
+                    (anew(block.rank(), salt) % 1024, anew(tile.start + in_segment, salt));
+                let len = anew(tile.len - in_segment, salt).min(tile_len);
                 let (staged, source) =
                     (staged(rank), self.keys.items().subslice(start..start + len));
+                // What fills a short tile sorts last, in a warp whose ranks are stable.
+                let is_filled = (rank / 32 + 1) * 32 * N as u32 > len;
                 let mut keys: [B; N] =
                     load(source, rank, encoding.decode(B::ONES), len == tile_len);
+                if rank == 0 && Values::<V>::EXIST {
+                    prefetch(self.values.source.items(), start as usize, tile_len as usize);
+                } else if rank == 0 {
+                    prefetch(
+                        self.keys.items(),
+                        start as usize + AHEAD_BYTES / size_of::<B>(),
+                        tile_len as usize,
+                    );
+                }
                 if encoding != Coding::none() {
                     keys = unroll!(for index in 0..N {
                         encoding.encode(keys[index])
@@ -203,32 +179,26 @@ impl<B: Bits, V: Plain> Step for Pass<B, V> {
                 let ranking =
                     RadixRank::count_in(block, counters, partials, keys, |key| self.digit.of(key));
                 let bucket = ranking.bucket().filter(|_| !is_retry);
-                let progress =
-                    || Progress::of(self.progress, claim.read().number, claim.read().index, rank);
+                let progress = || Progress::of(self.progress, number, tile.index, rank);
                 if let Some(bucket) = bucket {
                     progress().publish_count(bucket.len);
                 }
-                // What fills a short tile sorts last, in a warp whose ranks are stable.
-                let is_filled = (rank / 32 + 1) * 32 * N as u32 > claim.read().len;
                 let is_stable = is_retry || self.must_be_stable && !Values::<V>::EXIST;
                 staged.place(&ranking, keys, is_stable || is_filled);
-                let Claim { number, segment, index, start, len } = claim.read();
-                let (in_segment, origin) = (index * tile_len, start - index * tile_len);
                 // They are on their way during the look-back.
                 let values = Values::<V>::EXIST.then(
                     #[inline(always)]
-                    || staged.load_values(self.values, origin, in_segment, len),
+                    || staged.load_values(self.values, tile.start, in_segment, len),
                 );
                 if let Some(bucket) = bucket {
-                    let in_starts = segment as usize * size_of::<B>() * DIGITS + rank as usize;
+                    let in_starts = tile.segment as usize * size_of::<B>() * DIGITS + rank as usize;
                     let position = progress()
-                        .position(bucket.len, || origin + self.starts.at(in_starts).read());
+                        .position(bucket.len, || tile.start + self.starts.at(in_starts).read());
                     staged.offsets.at(rank).write(position.wrapping_sub(bucket.start));
                     self.next_progress.at(number as usize * DIGITS + rank as usize).write(0);
                 }
                 block.sync();
 
-                let len = claim.read().len;
                 let (sees_disorder, digits) =
                     if !Values::<V>::EXIST && len == tile_len && decoding == Coding::none() {
                         staged.write_keys(tile_len, Coding::none(), self.sorted)

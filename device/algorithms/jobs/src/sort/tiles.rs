@@ -60,11 +60,8 @@ impl Tiles {
             // SAFETY: the caller's promise.
             return unsafe { tile.read() };
         }
-        if self.rows == 1 {
-            return Tile { segment: 0, start: 0, len: self.row_len, index: number };
-        }
         let per_row = self.row_len.div_ceil(tile_len).max(1);
-        let segment = number / per_row;
+        let segment = if self.rows == 1 { 0 } else { number / per_row };
         Tile {
             segment,
             start: segment * self.row_len,
