@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use ptxkit::mem::Plain;
+use ptxkit_algorithms_device::scan::exclusive_scan_of_few;
 use ptxkit_algorithms_device::{JOBS, clear_state};
 use ptxkit_host::{
     Buffer, Device, Error, Launch, Module, PtxSource, RawSlice, Status, Stream, View, ViewMut,
@@ -76,6 +77,12 @@ impl Algorithms {
     ) -> Result<Self, Error> {
         let scratch = Some(Mutex::new(device.alloc(0)?));
         let (module, bad_offsets) = (device.load(ptx)?, device.status(BAD_OFFSETS)?);
+        // An older build has the same names for kernels with other tiles.
+        if module.kernel(exclusive_scan_of_few().name()).is_err() {
+            let why = "this is not the PTX of the ptxkit-algorithms-device that ptxkit-algorithms depends on: \
+                       build it again from that crate";
+            return Err(Error::Launch(why.to_owned()));
+        }
         let modules = [(module.clone(), JOBS)].into();
         Ok(Self { module, modules, bad_offsets, stream: device.main_stream(), scratch })
     }
@@ -209,4 +216,17 @@ pub(crate) fn grid(blocks: usize, what: &str) -> Result<u32, Error> {
     i32::try_from(blocks).map(i32::cast_unsigned).map_err(|_| {
         Error::Launch(format!("{blocks} {what} are more than a grid has blocks: split the input"))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn other_ptx_is_refused() {
+        let ptx = ".version 8.0 .target sm_80 .address_size 64 .entry exclusive_scan() { ret; }";
+        // SAFETY: no job is run.
+        let loaded = unsafe { Algorithms::from_ptx(&Device::simulator(Default::default()), ptx) };
+        assert!(loaded.unwrap_err().to_string().contains("build it again"));
+    }
 }
