@@ -62,8 +62,9 @@ fn check<T: Plain + Debug>(
 fn by_predicates_and_flags(rig: &Rig) -> Result<()> {
     let (jobs, rng) = (load(rig)?, &mut rig.rng());
     for (len, share) in cases(rig) {
-        let words = Vec::from_iter((0..len).map(|_| rng.u32(1..=256 << 8)));
-        check(&jobs, &words, Between { least: 1, most: share << 8 }, |at| words[at] <= share << 8)?;
+        // They are so few that many equal a bound.
+        let words = Vec::from_iter((0..len).map(|_| rng.u32(1..=256)));
+        check(&jobs, &words, Between { least: 1, most: share }, |at| words[at] <= share)?;
         let flags =
             Vec::from_iter((0..len).map(|_| if rng.u32(..256) < share { rng.u8(1..) } else { 0 }));
         check(&jobs, &words, Flags(rig.upload(&flags)?.as_view()), |at| flags[at] != 0)?;

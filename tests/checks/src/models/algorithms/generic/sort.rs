@@ -222,7 +222,7 @@ fn values_of_any_type(rig: &Rig) -> Result<()> {
 /// Each way to rank a warp's keys: all alike, crowded, and spread.
 fn kinds_of_data(rig: &Rig) -> Result<()> {
     let (jobs, rng) = (load(rig)?, &mut rig.rng());
-    let shape = Shape::Whole(rig.scaled(3_000_001, 6001));
+    let shape = Shape::Whole(rig.scaled(3_000_001, 9001));
     let kinds: [fn(&mut Rng, u32) -> u32; 5] = [
         |_, _| 7,
         |_, index| index,
