@@ -76,9 +76,11 @@ mod dim;
 mod features;
 mod panic;
 mod print;
+mod rolled;
 mod types;
 
 pub use dim::Dim3;
+pub use rolled::rolled;
 pub use types::{arch, order, scope, space};
 
 /// Declares a kernel.

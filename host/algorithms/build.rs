@@ -17,6 +17,16 @@ fn main() {
             };
         let algorithms = Builder::new("ptxkit-algorithms-device").archs([Arch::SM_80, Arch::SM_90]);
         INSTANCES.split(' ').fold(algorithms, with_feature).embed();
-        Builder::new("ptxkit-gemm-device").archs([Arch::SM_80, Arch::SM_90A]).embed();
+        let ada = cfg!(feature = "fp8").then_some(Arch::SM_89);
+        let gemm = Builder::new("ptxkit-gemm-device")
+            .archs([Arch::SM_80, Arch::SM_90A].into_iter().chain(ada));
+        ["f16", "fp8", "transposed"].into_iter().fold(gemm, with_feature).embed();
+        if cfg!(feature = "attention") {
+            with_feature(
+                Builder::new("ptxkit-attention-device").archs([Arch::SM_80, Arch::SM_90A]),
+                "f16",
+            )
+            .embed();
+        }
     }
 }

@@ -47,6 +47,11 @@ fn build(options: &Options, folder: &Path) -> Result<()> {
             project::write_kernels(module, arch.parse()?, folder, SourceLines::Drop)?;
         }
         build_peers(suite, folder)?;
+        if suite.name == "attention" {
+            let [script, library] = bench::OPERATOR;
+            copy(&root().join("host/examples/pytorch").join(script), &folder.join(script))?;
+            copy(&Program::OPERATOR.build()?, &folder.join(library))?;
+        }
     }
     copy(&Program::BENCH_WORKER.build()?, &folder.join(bench::WORKER))?;
     copy(&Program::BENCH_RUNNER.build()?, &folder.join("run"))

@@ -84,6 +84,9 @@ pub struct Program {
     needs_cuda: bool,
 }
 
+/// Stands for the name of a package's library.
+const LIBRARY: &str = "the library";
+
 impl Program {
     pub const RUNNER: Self = Self::plain("ptxkit-test-tools", "run");
     pub const SIMULATOR_WORKER: Self = Self::plain("ptxkit-checks", "check-simulator");
@@ -99,6 +102,11 @@ impl Program {
         needs_cuda: true,
         ..Self::plain("ptxkit-bench", "bench-gpu")
     };
+    /// A shared library.
+    pub const OPERATOR: Self = Self {
+        options: &["--features=attention", "--release"],
+        ..Self::plain("ptxkit-pytorch", LIBRARY)
+    };
     pub const FUZZ_WORKER: Self = Self::plain("ptxkit-fuzz", "fuzz");
     pub const FUZZ_RUNNER: Self =
         Self { options: &["--features=gpu"], ..Self::plain("ptxkit-fuzz", "run-fuzz") };
@@ -111,7 +119,11 @@ impl Program {
     /// Builds it, and gives its path. It is stripped, which keeps a bundle small.
     pub fn build(self) -> Result<PathBuf> {
         let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-        cargo.current_dir(root()).args(["rustc", "--package", self.package, "--bin", self.name]);
+        cargo.current_dir(root()).args(["rustc", "--package", self.package]);
+        match self.name {
+            LIBRARY => cargo.arg("--lib"),
+            name => cargo.args(["--bin", name]),
+        };
         cargo.arg("--message-format=json-render-diagnostics").args(self.options);
         if self.needs_cuda {
             cargo.env("CUDA_LIBRARY_PATH", toolchain::ensure_cuda()?.root());
@@ -126,6 +138,9 @@ impl Program {
         ensure!(output.status.success(), "{} does not build", self.name);
         let messages = Message::parse_stream(output.stdout.as_slice()).flatten();
         let executables = messages.filter_map(|message| match message {
+            Message::CompilerArtifact(built) if self.name == LIBRARY => {
+                built.filenames.into_iter().next()
+            }
             Message::CompilerArtifact(built) => built.executable,
             _ => None,
         });

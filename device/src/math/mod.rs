@@ -41,6 +41,7 @@ pub mod fast;
 
 mod arithmetic;
 mod bytes;
+mod divisor;
 mod error_function;
 mod exponential;
 mod float;
@@ -63,6 +64,7 @@ mod trigonometric;
 pub use crate::types::{Bf16, Bf16x2, E4M3, E4M3x2, E5M2, E5M2x2, F16, F16x2, Tf32};
 pub use arithmetic::{Arithmetic, abs, fma, max, maximum, min, minimum};
 pub use bytes::{ByteMask, Bytes, I8x4, U8x4};
+pub use divisor::Divisor;
 pub use error_function::erf;
 pub use exponential::{exp, exp2, tanh};
 pub use float::Float;

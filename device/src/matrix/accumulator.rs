@@ -3,18 +3,18 @@
 use core::fmt;
 
 use super::Fragment;
-use super::layout;
+use super::layout::{self, Grid, Own, Ratio, Share, each};
 use crate::math::{F16, Float};
 use crate::raw::{FactorItem, HalfItem, SumItem};
-
-/// A lane's share of the largest accumulator, which has 16 × 256 items.
-const MAX_ITEMS: usize = 128;
 
 /// One lane's share of `ROWS` × `N` sums, which the 32 lanes of a warp hold together.
 ///
 /// `T` is `f32`, `F16`, `f64`, `i32`, which wraps, or [`Saturating<i32>`](core::num::Saturating).
-/// The matrix is cut into blocks of 8 × 8, which go down before they go across. Lane `l` has items
-/// `2 * (l % 4)` and the next of row `l / 4` of each block.
+/// `ROWS` and `N` are multiples of 8, and a lane holds at most 256 items.
+///
+/// Only the raw layer needs the layout. The matrix is cut into bands of 16 rows (of 8, if `ROWS` is no
+/// multiple of 16), and those into blocks of 8 × 8, which go down before they go across. Lane `l` has
+/// items `2 * (l % 4)` and the next of row `l / 4` of each block.
 ///
 /// ```
 /// use ptxkit::math;
@@ -26,9 +26,13 @@ const MAX_ITEMS: usize = 128;
 /// ```
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub struct Accumulator<T: SumItem<ROWS, N>, const ROWS: usize, const N: usize>(T::Registers);
+pub struct Accumulator<T: SumItem<ROWS, N>, const ROWS: usize, const N: usize>(
+    pub(super) T::Registers,
+);
 
 impl<T: SumItem<ROWS, N>, const ROWS: usize, const N: usize> Accumulator<T, ROWS, N> {
+    pub(super) const GRID: Grid = Grid { rows: ROWS, columns: N, run: 2 };
+
     /// All zeros.
     #[doc(alias = "fill_fragment")]
     #[inline(always)]
@@ -49,11 +53,8 @@ impl<T: SumItem<ROWS, N>, const ROWS: usize, const N: usize> Accumulator<T, ROWS
     /// Calls `visit` with the `[row, column]` and the value of each of the calling lane's items.
     #[inline(always)]
     pub fn for_each(self, mut visit: impl FnMut([u32; 2], T)) {
-        crate::unroll!(for index in 0..MAX_ITEMS {
-            if index < ROWS * N / 32 {
-                visit(Self::position(index), self.items()[index]);
-            }
-        });
+        let own = Own::here();
+        each!(index in Share<ROWS, N> => visit(Self::GRID.position(own, index), self.item(index)));
     }
 
     /// The sums with each item replaced by what `change` makes of its `[row, column]` and its value.
@@ -63,35 +64,54 @@ impl<T: SumItem<ROWS, N>, const ROWS: usize, const N: usize> Accumulator<T, ROWS
         self,
         mut change: impl FnMut([u32; 2], T) -> U,
     ) -> Accumulator<U, ROWS, N> {
-        let mut result = Accumulator::zeroed();
-        let items = result.items_mut();
-        crate::unroll!(for index in 0..MAX_ITEMS {
-            if index < ROWS * N / 32 {
-                items[index] = change(Self::position(index), self.items()[index]);
-            }
-        });
-        result
+        let own = Own::here();
+        Accumulator::by_index(
+            #[inline(always)]
+            |index| change(Self::GRID.position(own, index), self.item(index)),
+        )
     }
 
-    /// Cuts the sums into `COUNT` parts, from left to right, each `WIDTH` wide. It is no instruction.
-    ///
-    /// Go through them with [`unroll!`](crate::unroll), so that they stay in registers.
+    /// What `combine` makes of each item and the one at its place in `other`.
     #[inline(always)]
-    pub fn split<const WIDTH: usize, const COUNT: usize>(
+    #[must_use]
+    pub fn zip<U: SumItem<ROWS, N>, V: SumItem<ROWS, N>>(
         self,
-    ) -> [Accumulator<T, ROWS, WIDTH>; COUNT]
-    where
-        T: SumItem<ROWS, WIDTH>,
-    {
-        const { assert!(WIDTH * COUNT == N, "the parts' widths must add up to the accumulator's") }
-        // SAFETY: each part's registers are the next run of the whole's.
-        unsafe { core::mem::transmute_copy(&self) }
+        other: Accumulator<U, ROWS, N>,
+        mut combine: impl FnMut(T, U) -> V,
+    ) -> Accumulator<V, ROWS, N> {
+        Accumulator::by_index(
+            #[inline(always)]
+            |index| combine(self.item(index), other.item(index)),
+        )
+    }
+
+    /// Puts `fill` at each `[row, column]` for which `keep` is false.
+    #[inline(always)]
+    #[must_use]
+    pub fn mask(self, fill: T, mut keep: impl FnMut([u32; 2]) -> bool) -> Self {
+        self.map(
+            #[inline(always)]
+            |position, item| if keep(position) { item } else { fill },
+        )
+    }
+
+    #[inline(always)]
+    pub(super) fn by_index(item: impl FnMut(usize) -> T) -> Self {
+        // SAFETY: the registers are packed with items.
+        Self(unsafe { layout::from_items(item) })
+    }
+
+    /// The lane's item with this number, counted round and round.
+    #[inline(always)]
+    pub(super) fn item(&self, index: usize) -> T {
+        // SAFETY: the lane has that many items.
+        unsafe { layout::get(&self.0, index % const { ROWS * N / 32 }) }
     }
 
     /// The `[row, column]` of the calling lane's item `index`.
     #[inline(always)]
     pub fn position(index: usize) -> [u32; 2] {
-        layout::position(ROWS, 2, index)
+        Self::GRID.position(Own::lane(), index)
     }
 
     /// The calling lane's items. Index them with constants, or they leave the registers.
@@ -127,15 +147,14 @@ where
 {
     /// Rounds to nearest `F16` or `Bf16`, two at a time. The result can be
     /// [stored](Fragment::store), or be a factor of the next product.
-    ///
-    /// A fragment is at most 16 wide: see [`split`](Self::split).
     #[inline(always)]
     pub fn round<U: HalfItem + Float + FactorItem<ROWS, N>>(self) -> Fragment<U, ROWS, N> {
-        let mut fragment = Fragment::from_registers(layout::zeroed());
-        let pairs = fragment.items_mut().as_chunks_mut::<2>().0;
-        for (pair, &sums) in pairs.iter_mut().zip(self.items().as_chunks().0) {
-            *pair = U::from_f32s(sums);
-        }
+        let mut fragment = Fragment::<U, ROWS, N>::zeroed();
+        // SAFETY: both have that many pairs of items, in the same order.
+        each!(pair in Ratio<ROWS, N, 64> => unsafe {
+            let rounded = U::from_f32s::<2>(layout::get(&self.0, pair));
+            layout::set::<_, u32>(&mut fragment.0, pair, core::mem::transmute_copy(&rounded));
+        });
         fragment
     }
 }

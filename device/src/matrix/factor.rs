@@ -7,7 +7,7 @@ use crate::raw::{
     self, FactorItem, FloatItem, HalfItem, KMajor, Major, MatrixDescriptor, MatrixSwizzle, MnMajor,
     WgmmaA, WgmmaB,
 };
-use crate::tensor::{Swizzle, Tile};
+use crate::tensor::{Swizzle, Tile, check_panels};
 
 /// One `wgmma` takes this many bytes of each row.
 pub(super) const STEP_BYTES: usize = 32;
@@ -19,10 +19,11 @@ pub(super) const STEP_BYTES: usize = 32;
 /// | `Shared<Tile<[[T; K]; ROWS], S>>` | the matrix |
 /// | `Transposed<Shared<Tile<[[T; ROWS]; K], S>>>` | its transpose, of `F16` or `Bf16` |
 /// | `Transposed<Shared<Tile<[[[T; W]; K]; P], S>>>` | its transpose, cut into `P` panels `W` wide |
-/// | `[Fragment<T, 16, _>; STEPS]` | each warp's 16 rows of an A, in steps of 32 bytes |
+/// | `Fragment<T, 16, K>` | each warp's 16 rows of an A |
+/// | `[Fragment<T, 16, _>; STEPS]` | the same, in steps of 32 bytes |
 /// | `Negated<F>` | minus the floating-point factor `F` |
 ///
-/// A tile must be swizzled, so its rows are 32, 64 or 128 bytes long.
+/// A tile must be swizzled. One with more dimensions is [reshaped](Shared::reshape) first.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a factor of {ROWS} × {K} for a warpgroup",
     note = "A has 64 rows, B has one for each column of the sums, and their rows are equally long"
@@ -34,6 +35,10 @@ pub trait Factor<T, const ROWS: usize, const K: usize>: Copy + Sealed {
     /// Refuses a wrong shape. The function that the user calls names it, so that the error is there.
     #[doc(hidden)]
     const CHECK: ();
+
+    /// How many bytes of a row one operand can reach.
+    #[doc(hidden)]
+    const RUN_BYTES: usize = usize::MAX;
 
     /// The operand of the `wgmma` with this number.
     #[doc(hidden)]
@@ -62,11 +67,9 @@ impl<F, T, const ROWS: usize, const K: usize> SharedFactor<T, ROWS, K> for F whe
 {
 }
 
-const fn check_swizzle<Row, S: Swizzle>() {
-    assert!(
-        S::BYTES as usize == size_of::<Row>(),
-        "`wgmma` needs a tile whose swizzle spans one row"
-    );
+const fn check_swizzle<Row, S: Swizzle>(rows: usize) {
+    assert!(S::BYTES != 0, "`wgmma` needs a swizzled tile");
+    check_panels::<S>(size_of::<Row>(), rows);
 }
 
 /// The descriptor of a tile whose panels are `panel_bytes` apart.
@@ -86,11 +89,14 @@ impl<T: Plain, S: Swizzle, const ROWS: usize, const K: usize> Factor<T, ROWS, K>
     for Shared<Tile<[[T; K]; ROWS], S>>
 {
     type Operand = MatrixDescriptor<KMajor>;
-    const CHECK: () = check_swizzle::<[T; K], S>();
+    const CHECK: () = check_swizzle::<[T; K], S>(ROWS);
+    const RUN_BYTES: usize = S::BYTES as usize;
 
     #[inline(always)]
     fn step(self, index: usize) -> Self::Operand {
-        describe::<_, S, _>(self, 0).advanced((index * STEP_BYTES) as u32)
+        let byte = (index * STEP_BYTES) as u32;
+        describe::<_, S, _>(self, 0)
+            .advanced(byte / S::BYTES * ROWS as u32 * S::BYTES + byte % S::BYTES)
     }
 }
 
@@ -98,11 +104,13 @@ impl<T: Plain + HalfItem, S: Swizzle, const ROWS: usize, const K: usize> Factor<
     for Transposed<Shared<Tile<[[T; ROWS]; K], S>>>
 {
     type Operand = MatrixDescriptor<MnMajor>;
-    const CHECK: () = check_swizzle::<[T; ROWS], S>();
+    const CHECK: () = check_swizzle::<[T; ROWS], S>(K);
 
     #[inline(always)]
     fn step(self, index: usize) -> Self::Operand {
-        describe::<_, S, _>(self.0, 0).advanced(index as u32 * 16 * S::BYTES)
+        let is_wide = size_of::<[T; ROWS]>() > S::BYTES as usize;
+        describe::<_, S, _>(self.0, if is_wide { K as u32 * S::BYTES } else { 0 })
+            .advanced(index as u32 * 16 * S::BYTES)
     }
 }
 
@@ -115,12 +123,29 @@ where
     type Operand = MatrixDescriptor<MnMajor>;
     const CHECK: () = {
         assert!(WIDTH * PANELS == ROWS, "the panels' widths must add up to the factor's rows");
-        check_swizzle::<[T; WIDTH], S>();
+        assert!(size_of::<[T; WIDTH]>() == S::BYTES as usize, "a panel is as wide as its swizzle");
     };
 
     #[inline(always)]
     fn step(self, index: usize) -> Self::Operand {
         describe::<_, S, _>(self.0, K as u32 * S::BYTES).advanced(index as u32 * 16 * S::BYTES)
+    }
+}
+
+impl<T: FactorItem<16, K>, const K: usize> Sealed for Fragment<T, 16, K> {}
+
+impl<T: FactorItem<16, K>, const K: usize> Factor<T, 64, K> for Fragment<T, 16, K> {
+    type Operand = [u32; 4];
+    const CHECK: () = ();
+
+    #[inline(always)]
+    fn step(self, index: usize) -> [u32; 4] {
+        self.words().as_chunks().0[index]
+    }
+
+    #[inline(always)]
+    fn pinned(self) -> Self {
+        Self(raw::wgmma_pin(self.0))
     }
 }
 
@@ -159,6 +184,7 @@ impl<T: FloatItem, F: Factor<T, ROWS, K>, const ROWS: usize, const K: usize> Fac
 {
     type Operand = Negated<F::Operand>;
     const CHECK: () = F::CHECK;
+    const RUN_BYTES: usize = F::RUN_BYTES;
 
     #[inline(always)]
     fn step(self, index: usize) -> Self::Operand {

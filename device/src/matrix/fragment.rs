@@ -2,50 +2,69 @@
 
 use core::fmt;
 
-use super::Accumulator;
-use super::layout;
+use super::layout::{self, Grid, Own, Ratio, each};
 use crate::arch::{Sm75, Target};
-use crate::raw::{self, FactorItem, HalfItem, Mma};
+use crate::raw::{self, FactorItem, HalfItem};
 use crate::warp::Warp;
-
-/// A lane's share of the largest fragment, which has 16 × 32 items.
-const MAX_ITEMS: usize = 16;
 
 /// One lane's share of a factor of `ROWS` × `K`, which the 32 lanes of a warp hold together.
 ///
-/// A is 16 rows (8 in a few forms), and B is 8 rows: one for each column of the product. The matrix
-/// is cut into blocks of 8 rows by 4 registers, which go down before they go across. Lane `l` has
-/// register `l % 4` of row `l / 4` of each block.
+/// An A has a row for each row of the product, and a B has one for each column. `ROWS` is a multiple of 8
+/// up to 256. A row is a multiple of 16 bytes up to 512, or for `f64` a multiple of 4 items up to 128.
+/// `T` is `F16`, `Bf16`, `Tf32`, `f64`, `E4M3`, `E5M2`, `i8`, `u8`, or one of the packed items
+/// [`I4x2`](super::I4x2), [`U4x2`](super::U4x2) and [`B1x8`](super::B1x8).
 ///
-/// | `T` | `K` |
-/// |---|---|
-/// | `F16`, `Bf16` | 8, 16 |
-/// | `Tf32` | 4, 8 |
-/// | `f64` | 4, 8, 16 |
-/// | `i8`, `u8`, `E4M3`, `E5M2` | 16, 32 |
+/// Only the raw layer needs the layout. The matrix is cut into bands of 16 rows (of 8, if `ROWS` is no
+/// multiple of 16), and those into blocks of 8 rows by 4 registers, which go down before they go across.
+/// Lane `l` has register `l % 4` of row `l / 4` of each block.
+///
+/// ```
+/// use ptxkit::matrix::Fragment;
+/// # use ptxkit::prelude::*;
+///
+/// # #[kernel] fn fragment_example(_: Block<32>) {
+/// // In a kernel:
+/// let whole = Fragment::<u8, 32, 32>::from_fn(|[_, column]| column as u8);
+/// let [left, right] = whole.split::<16, 2>();
+/// let swapped = Fragment::<u8, 32, 32>::join([right, left]);
+/// assert!(swapped.part::<16>(0).items().iter().all(|&item| item >= 16));
+/// # }
+/// # ptxkit_examples::simulate(fragment_example, 1, ());
+/// ```
 #[doc(alias("matrix_a", "matrix_b", "wmma::fragment"))]
 #[derive(Clone, Copy)]
-pub struct Fragment<T: FactorItem<ROWS, K>, const ROWS: usize, const K: usize>(T::Registers);
+pub struct Fragment<T: FactorItem<ROWS, K>, const ROWS: usize, const K: usize>(
+    pub(super) T::Registers,
+);
 
 impl<T: FactorItem<ROWS, K>, const ROWS: usize, const K: usize> Fragment<T, ROWS, K> {
+    pub(super) const GRID: Grid =
+        Grid { rows: ROWS, columns: K, run: 4_usize.div_ceil(size_of::<T>()) };
+
+    /// All zeros.
+    #[inline(always)]
+    pub fn zeroed() -> Self {
+        Self(layout::zeroed())
+    }
+
     /// The fragment whose item at each `[row, column]` is what `item` gives. Each lane asks only for
     /// its own.
     #[inline(always)]
     pub fn from_fn(mut item: impl FnMut([u32; 2]) -> T) -> Self {
-        let mut fragment = Self(layout::zeroed());
-        let items = fragment.items_mut();
-        crate::unroll!(for index in 0..MAX_ITEMS {
-            if index < ROWS * K / 32 {
-                items[index] = item(Self::position(index));
-            }
-        });
-        fragment
+        let own = Own::here();
+        // SAFETY: the registers are packed with items.
+        Self(unsafe {
+            layout::from_items(
+                #[inline(always)]
+                |index| item(Self::GRID.position(own, index)),
+            )
+        })
     }
 
     /// The `[row, column]` of the calling lane's item `index`.
     #[inline(always)]
     pub fn position(index: usize) -> [u32; 2] {
-        layout::position(ROWS, 4_usize.div_ceil(size_of::<T>()), index)
+        Self::GRID.position(Own::lane(), index)
     }
 
     /// The calling lane's items. Index them with constants, or they leave the registers.
@@ -62,6 +81,19 @@ impl<T: FactorItem<ROWS, K>, const ROWS: usize, const K: usize> Fragment<T, ROWS
         unsafe { layout::items_mut(&mut self.0) }
     }
 
+    /// The registers, which for all items but `f64` are one for each block.
+    #[inline(always)]
+    pub(super) fn words(&self) -> &[u32] {
+        // SAFETY: the registers are numbers of 32 or 64 bits.
+        unsafe { layout::items(&self.0) }
+    }
+
+    #[inline(always)]
+    pub(super) fn words_mut(&mut self) -> &mut [u32] {
+        // SAFETY: as in `words`.
+        unsafe { layout::items_mut(&mut self.0) }
+    }
+
     /// The fragment in these registers of the [raw layer](crate::raw).
     #[inline(always)]
     pub const fn from_registers(registers: T::Registers) -> Self {
@@ -75,27 +107,23 @@ impl<T: FactorItem<ROWS, K>, const ROWS: usize, const K: usize> Fragment<T, ROWS
     }
 }
 
-impl<T, const ROWS: usize, const K: usize, const COUNT: usize> Fragment<T, ROWS, K>
-where
-    T: HalfItem + FactorItem<ROWS, K, Registers = [u32; COUNT]>,
-{
+impl<T: HalfItem + FactorItem<ROWS, K>, const ROWS: usize, const K: usize> Fragment<T, ROWS, K> {
     /// The transpose: a `movmatrix` for each 8 × 8 block. Needs sm_75.
     #[doc(alias = "movmatrix")]
     #[inline(always)]
     pub fn transpose(self, _: Warp) -> Fragment<T, K, ROWS>
     where
-        T: FactorItem<K, ROWS, Registers = [u32; COUNT]>,
+        T: FactorItem<K, ROWS>,
         for<'gate> Target: Sm75,
     {
-        let mut blocks: [u32; COUNT] = self.0;
-        if COUNT == 4 {
-            blocks.swap(1, 2);
-        }
-        for block in &mut blocks {
+        let mut turned = Fragment::<T, K, ROWS>::zeroed();
+        each!(block in Ratio<ROWS, K, 64> => {
+            let [down, across] = Fragment::<T, K, ROWS>::GRID.place(block);
+            let word = self.words()[Self::GRID.block([across, down])];
             // SAFETY: the token has all lanes, and the launch promises that they make this call.
-            *block = unsafe { raw::movmatrix(*block) };
-        }
-        Fragment(blocks)
+            turned.words_mut()[block] = unsafe { raw::movmatrix(word) };
+        });
+        turned
     }
 }
 
@@ -104,30 +132,5 @@ impl<T: FactorItem<ROWS, K> + fmt::Debug, const ROWS: usize, const K: usize> fmt
 {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_tuple("Fragment").field(&self.items()).finish()
-    }
-}
-
-impl Warp {
-    /// `sum` + `a` × `b`ᵀ: one `mma.sync`. [`raw::mma_sync`] lists the types and shapes, and the
-    /// architecture that each needs.
-    ///
-    /// [All lanes make the same call](super#all-lanes-make-the-same-call).
-    #[doc(alias("mma.sync", "mma_sync"))]
-    #[inline(always)]
-    #[must_use]
-    pub fn mma<D, A, B, const M: usize, const K: usize>(
-        self,
-        a: Fragment<A, M, K>,
-        b: Fragment<B, 8, K>,
-        sum: Accumulator<D, M, 8>,
-    ) -> Accumulator<D, M, 8>
-    where
-        D: Mma<A, B, M, K>,
-        A: FactorItem<M, K>,
-        B: FactorItem<8, K>,
-    {
-        // SAFETY: the token has all lanes, and the launch promises that they make this call.
-        let result = unsafe { raw::mma_sync::<D, A, B, M, K>(a.0, b.0, sum.to_registers()) };
-        Accumulator::from_registers(result)
     }
 }

@@ -185,7 +185,7 @@ where
 /// wait after each `wgmma`, and warns that they are serialised.
 #[must_use = "the sums come from `wait`"]
 pub struct InFlight<D: SumItem<16, N>, const N: usize> {
-    registers: D::Registers,
+    pub(super) registers: D::Registers,
     group: Warpgroup,
 }
 
@@ -202,7 +202,8 @@ where
     /// # Safety
     /// - All 128 threads pass the same tiles.
     /// - The tiles are initialised, and each thread has waited for that. Unless bulk or tensor copies
-    ///   filled them, each writer ran a `fence.proxy.async` after its writes were complete.
+    ///   filled them, each writer ran a `fence.proxy.async` after its writes were complete. A row may be left unwritten,
+    ///   if its sums are never used.
     /// - Nothing writes them until all four warps have waited for this call.
     /// - An `a` of fragments is read from its registers until that wait. So a loop waits for this
     ///   call before it comes back to it with other fragments.

@@ -67,7 +67,7 @@ pub unsafe trait HasFields: Field {
 }
 
 /// What the host passes for a struct `P` that derives [`Fields`](macro@super::Fields), which has an example.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct FieldArguments<P, A>(#[doc(hidden)] pub A, PhantomData<fn(P)>);
 
 /// `arguments` is a tuple.

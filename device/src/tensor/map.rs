@@ -10,6 +10,7 @@ use crate::mem::{Ref, Shared};
 use crate::pipeline::Signal;
 use crate::raw::{self, SharedSpace, TensorOperation, TensorReduction};
 use crate::space::{Generic, Ptr};
+use crate::types::unroll::{Count, repeat};
 
 /// A tensor that the kernel loads in boxes of the [`Tile`] type `B`. The host passes a `&Tensor<B>`.
 #[doc(alias("CUtensorMap", "TMA"))]
@@ -69,6 +70,28 @@ fn innermost_first<const R: usize>(corner: [i32; R]) -> [i32; R] {
     core::array::from_fn(|dimension| corner[R - 1 - dimension])
 }
 
+struct Panels<B>(PhantomData<B>);
+
+impl<A: Shape, S: Swizzle> Count for Panels<Tile<A, S>> {
+    const VALUE: usize = Tile::<A, S>::PANELS;
+}
+
+/// One copy moves one panel. This calls `copy` for each, with its offset in the tile and its corner for PTX.
+#[inline(always)]
+fn each_panel<A: Shape, S: Swizzle, const R: usize>(
+    corner: [i32; R],
+    mut copy: impl FnMut(usize, [i32; R]),
+) {
+    repeat::<Panels<Tile<A, S>>>(
+        #[inline(always)]
+        |panel| {
+            let mut corner = innermost_first(corner);
+            corner[0] = corner[0].wrapping_add((panel * Tile::<A, S>::PANEL_COLUMNS) as i32);
+            copy(panel * Tile::<A, S>::PANEL_BYTES as usize, corner);
+        },
+    );
+}
+
 impl<A: Shape, S: Swizzle, Access> Map<Tile<A, S>, Access> {
     /// The map with the descriptor at this address. It serves kernels that Rust-CUDA declares.
     ///
@@ -122,13 +145,18 @@ where
     where
         A: Rank<R>,
     {
-        // SAFETY: the caller's promise.
-        unsafe {
-            raw::cp_async_bulk_prefetch_tensor(self.descriptor, innermost_first(corner), self.hint);
-        }
+        each_panel::<A, S, R>(
+            corner,
+            #[inline(always)]
+            |_, corner| {
+                // SAFETY: the caller's promise.
+                unsafe { raw::cp_async_bulk_prefetch_tensor(self.descriptor, corner, self.hint) }
+            },
+        );
     }
 
-    /// Starts loading the box whose first element is at `corner`: `cp.async.bulk.tensor`.
+    /// Starts loading the box whose first element is at `corner`: a `cp.async.bulk.tensor` for each of
+    /// the tile's panels.
     ///
     /// The box may lie partly or wholly outside the tensor, where it gets the map's fill. `signal`
     /// always counts the whole tile's bytes.
@@ -148,10 +176,23 @@ where
     {
         // The cluster's space holds the block's, and unlike it needs no newer PTX than sm_90 does.
         let to = Ptr::<crate::space::SharedCluster, u8>::from_addr(to.as_ptr().addr());
-        let corner = innermost_first(corner);
         let barrier = signal.in_cluster();
-        // SAFETY: the tile has the box's size and alignment; the rest is the caller's promise.
-        unsafe { raw::cp_async_bulk_tensor(to, self.descriptor, corner, barrier, self.hint) }
+        each_panel::<A, S, R>(
+            corner,
+            #[inline(always)]
+            |offset, corner| {
+                // SAFETY: the tile has the box's size and alignment; the rest is the caller's promise.
+                unsafe {
+                    raw::cp_async_bulk_tensor(
+                        to.wrapping_add(offset),
+                        self.descriptor,
+                        corner,
+                        barrier,
+                        self.hint,
+                    )
+                }
+            },
+        );
     }
 
     /// [`load`](Self::load) into each block whose rank is a set bit of `blocks`, at the places that
@@ -169,12 +210,26 @@ where
     ) where
         A: Rank<R>,
     {
-        let to = to.in_cluster().as_ptr();
+        let to = to.in_cluster().as_ptr().cast::<u8>();
         let barrier = signal.in_cluster();
         let map = self.descriptor;
-        let corner = innermost_first(corner);
-        // SAFETY: as in `load`.
-        unsafe { raw::cp_async_bulk_tensor_multicast(to, map, corner, barrier, blocks, self.hint) }
+        each_panel::<A, S, R>(
+            corner,
+            #[inline(always)]
+            |offset, corner| {
+                // SAFETY: as in `load`.
+                unsafe {
+                    raw::cp_async_bulk_tensor_multicast(
+                        to.wrapping_add(offset),
+                        map,
+                        corner,
+                        barrier,
+                        blocks,
+                        self.hint,
+                    )
+                }
+            },
+        );
     }
 }
 
@@ -195,9 +250,22 @@ where
         A: Rank<R>,
     {
         let map = self.descriptor;
-        let corner = innermost_first(corner);
-        // SAFETY: as in `load`.
-        unsafe { raw::cp_async_bulk_tensor_to_global(map, corner, from.as_ptr(), self.hint) }
+        let from = from.as_ptr().cast::<u8>();
+        each_panel::<A, S, R>(
+            corner,
+            #[inline(always)]
+            |offset, corner| {
+                // SAFETY: as in `load`.
+                unsafe {
+                    raw::cp_async_bulk_tensor_to_global(
+                        map,
+                        corner,
+                        from.wrapping_add(offset),
+                        self.hint,
+                    )
+                }
+            },
+        );
     }
 
     /// [`store`](Self::store) that combines each element with the one that is there, atomically:
@@ -217,11 +285,22 @@ where
     {
         let _ = operation;
         let map = self.descriptor;
-        let corner = innermost_first(corner);
-        // SAFETY: as in `load`.
-        unsafe {
-            raw::cp_reduce_async_bulk_tensor::<R, Op, H, _>(map, corner, from.as_ptr(), self.hint);
-        }
+        let from = from.as_ptr().cast::<u8>();
+        each_panel::<A, S, R>(
+            corner,
+            #[inline(always)]
+            |offset, corner| {
+                // SAFETY: as in `load`.
+                unsafe {
+                    raw::cp_reduce_async_bulk_tensor::<R, Op, H, _>(
+                        map,
+                        corner,
+                        from.wrapping_add(offset),
+                        self.hint,
+                    )
+                }
+            },
+        );
     }
 }
 

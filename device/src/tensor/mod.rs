@@ -55,9 +55,11 @@ mod edit;
 mod map;
 mod shape;
 mod tile;
+mod view;
 
 pub use crate::deprecated::tensor::*;
 pub use crate::raw::TensorDescriptor;
 pub use map::{Map, Readable, TensorMap, TensorMapMut, Writable};
 pub use shape::{ElementType, Rank, Shape, TensorElement};
+pub(crate) use tile::check_panels;
 pub use tile::{Swizzle, Swizzle32, Swizzle64, Swizzle128, Tile, Unswizzled};

@@ -2,6 +2,7 @@
 
 use crate::math::{Bf16, E4M3, E5M2, F16, Tf32};
 use crate::mem::Plain;
+use crate::raw::{B1x8, I4x2, U4x2};
 use crate::types::Modifier;
 
 /// The elements' type, as a tensor map records it. Only reductions and NaN fill tell types of one
@@ -43,7 +44,8 @@ macro_rules! elements {
 
 elements! {
     u8 => U8, i8 => U8, u16 => U16, i16 => U16, u32 => U32, i32 => I32, u64 => U64, i64 => I64,
-    F16 => F16, Bf16 => Bf16, f32 => F32, f64 => F64, Tf32 => F32, E4M3 => U8, E5M2 => U8
+    F16 => F16, Bf16 => Bf16, f32 => F32, f64 => F64, Tf32 => F32, E4M3 => U8, E5M2 => U8,
+    I4x2 => U8, U4x2 => U8, B1x8 => U8
 }
 
 /// Arrays of a [`TensorElement`], nested one to five deep.

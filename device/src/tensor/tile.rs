@@ -20,7 +20,7 @@ use crate::types::sealed::Sealed;
 /// ```
 #[doc(alias = "CUtensorMapSwizzle")]
 pub trait Swizzle: Sealed + Copy + 'static {
-    /// The length of a row in bytes, or 0 if rows are not swizzled and may have any length.
+    /// The bytes of a row that it spans, or 0 if rows are not swizzled.
     const BYTES: u32;
     #[doc(hidden)]
     type Alignment;
@@ -50,11 +50,11 @@ macro_rules! swizzles {
 swizzles! {
     /// Elements lie in the order of a Rust array. The tile is aligned to 128 bytes.
     Unswizzled 0 To128 128;
-    /// Rows of 32 bytes. The tile is aligned to 256.
+    /// Spans 32 bytes of a row. The tile is aligned to 256.
     Swizzle32 32 To256 256;
-    /// Rows of 64 bytes. The tile is aligned to 512.
+    /// Spans 64 bytes of a row. The tile is aligned to 512.
     Swizzle64 64 To512 512;
-    /// Rows of 128 bytes. The tile is aligned to 1024.
+    /// Spans 128 bytes of a row. The tile is aligned to 1024.
     Swizzle128 128 To1024 1024;
 }
 
@@ -62,6 +62,10 @@ swizzles! {
 ///
 /// `Tile<[[f32; 32]; 64], Swizzle128>` has 64 rows of 32 floats. Positions are outermost first, as
 /// in `array[row][column]`.
+///
+/// A swizzled row may be any multiple of its swizzle long, as in `Tile<[[Bf16; 128]; 64], Swizzle128>`. The
+/// tile is then stored as panels of that width, one after another, and its rows number a multiple of 8.
+/// Positions, copies and products take care of that.
 ///
 /// ```
 /// # use ptxkit::prelude::*;
@@ -86,15 +90,40 @@ pub struct Tile<A, S: Swizzle = Unswizzled> {
     swizzle: PhantomData<S>,
 }
 
+/// Refuses rows that a swizzle cannot have.
+pub(crate) const fn check_panels<S: Swizzle>(row_bytes: usize, rows: usize) {
+    if S::BYTES != 0 && row_bytes != S::BYTES as usize {
+        assert!(
+            row_bytes != 0 && row_bytes.is_multiple_of(S::BYTES as usize),
+            "a swizzled tile's rows must be as long as its swizzle, or a multiple of that"
+        );
+        assert!(
+            rows.is_multiple_of(8),
+            "a tile that is wider than its swizzle must have a multiple of 8 rows"
+        );
+    }
+}
+
 impl<A: Shape, S: Swizzle> Tile<A, S> {
+    /// Along all dimensions but the last.
+    pub(super) const ROWS: usize = match A::EXTENTS[0] {
+        0 => 0,
+        columns => size_of::<A>() / size_of::<A::Element>() / columns,
+    };
+
+    /// Of one panel.
     const ROW_BYTES: u32 = {
         let bytes = A::EXTENTS[0] * size_of::<A::Element>();
-        assert!(
-            S::BYTES == 0 || bytes == S::BYTES as usize,
-            "a swizzled tile's rows must be exactly as long as its swizzle: 32, 64 or 128 bytes"
-        );
-        bytes as u32
+        check_panels::<S>(bytes, Self::ROWS);
+        if S::BYTES == 0 { bytes as u32 } else { S::BYTES }
     };
+
+    /// The columns of one panel. That is how wide the box of its tensor map is.
+    pub const PANEL_COLUMNS: usize = Self::ROW_BYTES as usize / size_of::<A::Element>();
+
+    pub(super) const PANEL_BYTES: u32 = Self::ROWS as u32 * Self::ROW_BYTES;
+    pub(super) const PANELS: usize =
+        if S::BYTES == 0 { 1 } else { A::EXTENTS[0] / Self::PANEL_COLUMNS };
 
     /// Each function that a user calls names a check itself, so that the error is at that call.
     const CHECK_ROWS: () = _ = Self::ROW_BYTES;
@@ -112,7 +141,8 @@ impl<A: Shape, S: Swizzle> Tile<A, S> {
         );
         let mut dimension = 0;
         while dimension < A::RANK {
-            let fits = matches!(A::EXTENTS[dimension], 1..=256);
+            let extent = if dimension == 0 { Self::PANEL_COLUMNS } else { A::EXTENTS[dimension] };
+            let fits = matches!(extent, 1..=256);
             assert!(fits, "a tensor map's box must have 1 to 256 elements along each dimension");
             dimension += 1;
         }
@@ -149,7 +179,13 @@ impl<A: Shape, S: Swizzle> Tile<A, S> {
         }
         // A chunk's number is xored with that of its 128-byte line.
         let line = row * Self::ROW_BYTES / 128 % (S::BYTES / 16).max(1);
-        row * Self::ROW_BYTES + ((position[R - 1] * size_of::<A::Element>() as u32) ^ (line * 16))
+        let byte = position[R - 1] * size_of::<A::Element>() as u32;
+        let (panel, byte) = if Self::PANELS > 1 {
+            (byte / Self::ROW_BYTES, byte % Self::ROW_BYTES)
+        } else {
+            (0, byte)
+        };
+        panel * Self::PANEL_BYTES + row * Self::ROW_BYTES + (byte ^ (line * 16))
     }
 }
 
@@ -215,50 +251,5 @@ impl<A: Shape, S: Swizzle> Shared<Tile<A, S>> {
         let () = Tile::<A, S>::CHECK_CHUNKS;
         // SAFETY: the caller's promise.
         unsafe { self.inside(Tile::<A, S>::offset_inside(position)) }
-    }
-}
-
-impl<Row, const ROWS: usize, S: Swizzle> Shared<Tile<[Row; ROWS], S>> {
-    /// The rows from `index * N` up to `(index + 1) * N`, as a tile of their own.
-    ///
-    /// It does not compile unless `N` divides the number of rows, and each part is aligned as a
-    /// tile: with a swizzle, `N` is a multiple of 8.
-    ///
-    /// ```
-    /// # use ptxkit::prelude::*;
-    /// use ptxkit::tensor::{Swizzle128, Tile};
-    ///
-    /// # #[kernel] fn part_example(block: Block<1>) {
-    /// // In a kernel with `block: Block<1>`:
-    /// let tile = shared!(Tile<[[f32; 32]; 16], Swizzle128>);
-    /// assert_eq!(tile.part::<8>(1).at([2, 3]).as_ptr(), tile.at([10, 3]).as_ptr());
-    /// # }
-    /// # ptxkit_examples::simulate(part_example, 1, ());
-    /// ```
-    ///
-    /// # Panics
-    /// If there is no such part.
-    #[inline(always)]
-    #[track_caller]
-    pub fn part<const N: usize>(self, index: u32) -> Shared<Tile<[Row; N], S>> {
-        const {
-            assert!(N != 0 && ROWS.is_multiple_of(N), "a tile's parts must divide its rows");
-            assert!(
-                size_of::<[Row; N]>().is_multiple_of(align_of::<S::Alignment>()),
-                "a part must be aligned as a tile: to 8 rows with a swizzle, and else to 128 bytes"
-            );
-        }
-        assert!(index < (ROWS / N) as u32, "the tile has no such part");
-        // SAFETY: it is inside the tile, and starts where the swizzle's pattern does.
-        unsafe { Shared::from_ptr(self.as_ptr().cast().wrapping_add(index as usize)) }
-    }
-}
-
-impl<A> Shared<Tile<A>> {
-    /// The array of a tile that is not swizzled. It is aligned well enough for any copy.
-    #[inline(always)]
-    pub fn array(self) -> Shared<A> {
-        // SAFETY: the array is the tile's only field with a size.
-        unsafe { Shared::from_ptr(self.as_ptr().cast()) }
     }
 }

@@ -32,6 +32,10 @@ pub unsafe trait Plain: Copy + 'static {
     /// Whether some byte belongs to no field.
     const HAS_PADDING: bool;
 
+    /// For arrays, however deeply nested, the size of the innermost. Else 0.
+    #[doc(hidden)]
+    const ROW_BYTES: usize = 0;
+
     /// Whether the byte at `offset`, which is below the type's size, belongs to a field.
     fn is_data(offset: usize) -> bool;
 }
@@ -61,6 +65,7 @@ without_padding! {
 
 // SAFETY: an array is its items, with nothing between them.
 unsafe impl<T: Plain, const N: usize> Plain for [T; N] {
+    const ROW_BYTES: usize = if T::ROW_BYTES == 0 { size_of::<Self>() } else { T::ROW_BYTES };
     const HAS_PADDING: bool = T::HAS_PADDING;
 
     fn is_data(offset: usize) -> bool {

@@ -66,3 +66,43 @@ pub fn unrolled<T, const N: usize>(mut body: impl FnMut(usize) -> T) -> [T; N] {
     // SAFETY: every item has been written.
     unsafe { (&raw const items).cast::<[T; N]>().read() }
 }
+
+/// A count of at most 256 that is computed from generic parameters, which no const argument can be.
+pub trait Count {
+    const VALUE: usize;
+}
+
+/// `A` × `B` / `DIVISOR`.
+pub struct Ratio<const A: usize, const B: usize, const DIVISOR: usize>;
+
+impl<const A: usize, const B: usize, const DIVISOR: usize> Count for Ratio<A, B, DIVISOR> {
+    const VALUE: usize = A * B / DIVISOR;
+}
+
+/// [`unroll!`] for a [`Count`], and for a body with no value.
+#[inline(always)]
+pub fn repeat<C: Count>(mut body: impl FnMut(usize)) {
+    #[inline(always)]
+    fn sixteen<C: Count, const HIGH: usize>(body: &mut impl FnMut(usize)) {
+        sixteen_times!(LOW => {
+            if const { 16 * HIGH + LOW < C::VALUE } {
+                body(16 * HIGH + LOW);
+            }
+        });
+    }
+
+    const { assert!(C::VALUE <= 256, "a lane holds at most 256 items of one matrix: split it") }
+    if const { C::VALUE >= 64 } {
+        ptxkit_long_repeat::<C>();
+    }
+    sixteen_times!(HIGH => {
+        if const { 16 * HIGH < C::VALUE } {
+            sixteen::<C, HIGH>(&mut body);
+        }
+    });
+}
+
+/// ptxkit-build looks for this name, and then orders LLVM's passes so that long repeats build sooner.
+#[inline(never)]
+#[allow(clippy::extra_unused_type_parameters, reason = "it must exist only where it is used")]
+fn ptxkit_long_repeat<C>() {}

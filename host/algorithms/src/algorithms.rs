@@ -1,7 +1,7 @@
 //! The loaded kernels, and what all jobs share.
 
 use std::fmt;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use ptxkit::mem::Plain;
 use ptxkit_algorithms_device::scan::exclusive_scan_of_few;
@@ -11,6 +11,7 @@ use ptxkit_host::{
 };
 use ptxkit_jobs::Instances;
 
+use crate::keeper::Keeper;
 use crate::split::BAD_OFFSETS;
 
 /// Reductions, scans, sorts, selections, histograms and top-k, loaded on a device. They need sm_80.
@@ -52,8 +53,7 @@ pub struct Algorithms {
     pub(crate) modules: Arc<[(Module, Instances)]>,
     pub(crate) bad_offsets: Status,
     pub(crate) stream: Stream,
-    /// Absent if it allocates in the order of its stream.
-    scratch: Option<Mutex<Buffer<u8>>>,
+    scratch: Keeper,
 }
 
 impl Algorithms {
@@ -75,7 +75,7 @@ impl Algorithms {
         device: &Device,
         ptx: &(impl PtxSource + ?Sized),
     ) -> Result<Self, Error> {
-        let scratch = Some(Mutex::new(device.alloc(0)?));
+        let scratch = Keeper::own(device)?;
         let (module, bad_offsets) = (device.load(ptx)?, device.status(BAD_OFFSETS)?);
         // An older build has the same names for kernels with other tiles.
         if module.kernel(exclusive_scan_of_few().name()).is_err() {
@@ -129,7 +129,7 @@ impl Algorithms {
             modules: self.modules.clone(),
             bad_offsets: self.bad_offsets.clone(),
             stream: stream.clone(),
-            scratch: None,
+            scratch: Keeper::Pool,
         }
     }
 
@@ -139,23 +139,19 @@ impl Algorithms {
     }
 
     pub(crate) fn alloc<T: Plain>(&self, len: usize) -> Result<Buffer<T>, Error> {
-        if self.scratch.is_some() { self.device().alloc(len) } else { self.stream.alloc(len) }
+        match self.scratch {
+            Keeper::Own(_) => self.device().alloc(len),
+            Keeper::Pool => self.stream.alloc(len),
+        }
     }
 
-    /// Queues a job with scratch memory. If that is this value's own, the stream keeps its users apart.
+    /// Queues a job with scratch memory.
     pub(crate) fn with_scratch(
         &self,
         bytes: usize,
         job: impl FnOnce(ViewMut<'_, u8>) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let Some(kept) = &self.scratch else { return job(self.alloc(bytes)?.as_view_mut()) };
-        let mut scratch = kept.lock().unwrap_or_else(PoisonError::into_inner);
-        if scratch.len() < bytes {
-            // The old memory goes first, in case there is no room for both.
-            *scratch = self.device().alloc(0)?;
-            *scratch = self.device().alloc(bytes)?;
-        }
-        job(scratch.as_view_mut())
+        self.scratch.lend(&self.stream, bytes, job)
     }
 
     /// The items, if they are on this device.
@@ -164,12 +160,7 @@ impl Algorithms {
         items: View<'_, T>,
         name: &str,
     ) -> Result<RawSlice<T>, Error> {
-        match items.device() == self.device() {
-            true => Ok(items.into()),
-            false => Err(Error::Launch(format!(
-                "`{name}` is a buffer of another `Device`: make it on the one that the algorithms are loaded on"
-            ))),
-        }
+        require_own(self.device(), items, name).map(|()| items.into())
     }
 
     /// The first `len` items of an output, if it is on this device.
@@ -193,6 +184,19 @@ impl Algorithms {
 impl fmt::Debug for Algorithms {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "Algorithms(on {})", self.device().name())
+    }
+}
+
+pub(crate) fn require_own<T: Plain>(
+    device: &Device,
+    items: View<'_, T>,
+    name: &str,
+) -> Result<(), Error> {
+    match items.device() == device {
+        true => Ok(()),
+        false => Err(Error::Launch(format!(
+            "`{name}` is a buffer of another `Device`: make it on the one that the algorithms are loaded on"
+        ))),
     }
 }
 

@@ -1,9 +1,12 @@
 //! Cuts scratch memory into typed parts.
 
+use std::fmt::Display;
+
 use ptxkit::mem::Plain;
-use ptxkit_host::{Error, RawSlice, View, ViewMut};
+use ptxkit_host::{Device, Error, RawSlice, View, ViewMut};
 
 use crate::Algorithms;
+use crate::algorithms::require_own;
 
 /// Each part starts a line of the cache.
 const ALIGN: usize = 128;
@@ -19,12 +22,38 @@ pub type Memory<'a, const N: usize> = [ViewMut<'a, u8>; N];
 
 /// `needed` is what the function `scratch::{job}` gives.
 pub fn require(scratch: &ViewMut<'_, u8>, needed: usize, job: &str) -> Result<(), Error> {
+    require_for(scratch, needed, format_args!("`scratch::{job}`"))
+}
+
+fn require_for(scratch: &ViewMut<'_, u8>, needed: usize, sizer: impl Display) -> Result<(), Error> {
     match scratch.as_view().len() {
         bytes if bytes < needed => Err(Error::Launch(format!(
-            "the scratch memory has {bytes} bytes, and this job needs {needed}: size it with `scratch::{job}`"
+            "the scratch memory has {bytes} bytes, and this job needs {needed}: size it with {sizer}"
         ))),
         _ => Ok(()),
     }
+}
+
+/// Parts of these sizes in bytes. `sizer` names the function that gives their total.
+pub fn carve<'a, const N: usize>(
+    device: &Device,
+    scratch: ViewMut<'a, u8>,
+    parts: [usize; N],
+    sizer: impl Display,
+) -> Result<Memory<'a, N>, Error> {
+    require_for(&scratch, bytes_for(&parts), sizer)?;
+    if parts != [0; N] {
+        require_own(device, scratch.as_view(), "scratch")?;
+    }
+    let mut rest = Some(scratch);
+    Ok(parts.map(|bytes| {
+        let memory = rest.take().expect("each round leaves a rest");
+        let gap = memory.as_view().address().wrapping_neg() as usize % ALIGN;
+        let aligned = memory.split_at_mut(if bytes == 0 { 0 } else { gap }).1;
+        let (part, after) = aligned.split_at_mut(bytes);
+        rest = Some(after);
+        part
+    }))
 }
 
 impl Algorithms {
@@ -35,20 +64,7 @@ impl Algorithms {
         parts: [usize; N],
         job: &str,
     ) -> Result<Memory<'a, N>, Error> {
-        let scratch = scratch.into();
-        require(&scratch, bytes_for(&parts), job)?;
-        if parts != [0; N] {
-            self.own(scratch.as_view(), "scratch")?;
-        }
-        let mut rest = Some(scratch);
-        Ok(parts.map(|bytes| {
-            let memory = rest.take().expect("each round leaves a rest");
-            let gap = memory.as_view().address().wrapping_neg() as usize % ALIGN;
-            let aligned = memory.split_at_mut(if bytes == 0 { 0 } else { gap }).1;
-            let (part, after) = aligned.split_at_mut(bytes);
-            rest = Some(after);
-            part
-        }))
+        carve(self.device(), scratch.into(), parts, format_args!("`scratch::{job}`"))
     }
 }
 
@@ -76,5 +92,13 @@ pub fn cast<'a, T: Plain, U: Plain>(memory: &'a mut ViewMut<'_, T>) -> ViewMut<'
             view.address(),
             view.len() * size_of::<T>() / size_of::<U>(),
         )
+    }
+}
+
+/// [`cast`] for memory that is only read.
+pub fn cast_view<T: Plain, U: Plain>(view: View<'_, T>) -> View<'_, U> {
+    // SAFETY: as in `cast`.
+    unsafe {
+        View::from_raw(view.device(), view.address(), view.len() * size_of::<T>() / size_of::<U>())
     }
 }

@@ -1,4 +1,4 @@
-//! Reductions, scans, sorts, selections, histograms, top-k and matrix products on a GPU, each in one line.
+//! Reductions, scans, sorts, selections, histograms, top-k, matrix products and attention on a GPU, each in one line.
 //!
 //! ```
 //! # #[cfg(all(feature = "embed", not(feature = "gpu")))] {
@@ -30,15 +30,20 @@
 //! | job | `reduce`, `scan`, `sort`, `sort-pairs` (with `argsort`), `select` (with `partition`, `unique` and `run_lengths`), `histogram`, `top-k` |
 //! | type | `u8`, `i8`, `u16`, `i16`, `u32`, `i32`, `u64`, `i64`, `f16`, `bf16`, `f32`, `f64` |
 //!
+//! [`gemm`] is always built for `Bf16`, and `f16`, `fp8` and `transposed` add to it. [`attention`] is built with the feature
+//! `attention`, for `Bf16` and with `f16` for `F16`.
+//!
 //! For your own types, operators and predicates, or for just the instances that you call, see
 //! [`ptxkit_jobs::instances!`].
 
+pub mod attention;
 pub mod gemm;
 pub mod scratch;
 
 mod algorithms;
 mod carver;
 mod histogram;
+mod keeper;
 mod kernels;
 mod reduce;
 mod scan;

@@ -261,6 +261,12 @@ impl Stream {
         })
     }
 
+    /// Whether another library is capturing this stream. Its graph keeps none of our buffers alive, so work
+    /// that is queued now must use no memory that is about to be dropped.
+    pub fn is_captured_by_others(&self) -> Result<bool, Error> {
+        self.lease.queue.is_captured(self.lease.number)
+    }
+
     /// An event that happens when the stream's work so far is over.
     #[doc(alias = "cudaEventRecord")]
     pub fn record(&self) -> Result<Event, Error> {

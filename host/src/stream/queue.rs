@@ -308,7 +308,12 @@ impl Queue {
 
     /// In another library's graph, memory from the pool would be allocated again at each replay.
     pub fn can_use_pool(&self, stream: usize) -> Result<bool, Error> {
-        Ok(self.backend.has_pool() && !self.is_captured_by_others(&lock(&self.state), stream)?)
+        Ok(self.backend.has_pool() && !self.is_captured(stream)?)
+    }
+
+    /// Whether another library is capturing the stream.
+    pub fn is_captured(&self, stream: usize) -> Result<bool, Error> {
+        self.is_captured_by_others(&lock(&self.state), stream)
     }
 
     /// Takes memory from the pool. To other streams that counts as a write.

@@ -37,7 +37,7 @@ pub enum L2Promotion {
 /// | its last stride | 1 |
 /// | its other strides | multiples of 16 bytes, below 2⁴⁰ |
 /// | the tile's extents, times their steps | 1 to 256, and the tile fits in shared memory |
-/// | the tile's rows | a multiple of 16 bytes; with a swizzle, exactly as long as it |
+/// | the tile's rows | a multiple of 16 bytes; with a swizzle, a multiple of it, and for `encode` exactly as long |
 /// | steps | 1 to 8, and the last is 1 |
 /// | NaN fill | only for floats |
 ///

@@ -7,7 +7,9 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use ptxkit::tensor::{Rank, Shape, Swizzle, TensorDescriptor, TensorMap, TensorMapMut, Tile};
+use ptxkit::tensor::{
+    Rank, Shape, Swizzle, TensorDescriptor, TensorElement, TensorMap, TensorMapMut, Tile,
+};
 use ptxkit_ptx::Usage;
 
 pub use layout::{L2Promotion, TensorLayout};
@@ -57,15 +59,32 @@ impl<'a, A: Shape, S: Swizzle> Tensor<'a, Tile<A, S>> {
     where
         A: Rank<R>,
     {
-        let tile = std::array::from_fn(|dimension| A::EXTENTS[R - 1 - dimension]);
-        let descriptor = layout.into().encode(items, tile, S::BYTES)?;
-        let addresses = items.access(Usage::Read).addresses;
-        Ok(Self { descriptor, device: items.device(), addresses, tile: PhantomData })
+        let mut tile = std::array::from_fn(|dimension| A::EXTENTS[R - 1 - dimension]);
+        // A tile that is wider than its swizzle is copied a panel at a time.
+        let span = S::BYTES as usize / size_of::<A::Element>();
+        if span != 0 && tile[R - 1] > span && tile[R - 1].is_multiple_of(span) {
+            tile[R - 1] = span;
+        }
+        Self::with_box(items, layout.into(), tile, S::BYTES)
     }
 
     /// The descriptor, to put in a buffer for kernels that choose among many or edit them.
     pub fn descriptor(&self) -> TensorDescriptor {
         self.descriptor
+    }
+}
+
+impl<'a> Tensor<'a, ()> {
+    /// A tensor for boxes whose shape is known only at run time, as for [`TensorLayout::encode`]. It is the argument
+    /// for a `TensorMap<()>`, which stands for any map in a handle that is made from a kernel's name. The box may have fewer rows
+    /// than the kernel's tile: a load then writes, and its signal counts, only those.
+    pub fn untyped<T: TensorElement, const R: usize>(
+        items: View<'a, T>,
+        layout: TensorLayout<R>,
+        tile: [usize; R],
+        swizzle: u32,
+    ) -> Result<Self, Error> {
+        Self::with_box(items, layout, tile, swizzle)
     }
 }
 
@@ -112,7 +131,18 @@ impl<'a, A: Shape, S: Swizzle> TensorMut<'a, Tile<A, S>> {
     }
 }
 
-impl<B> Tensor<'_, B> {
+impl<'a, B> Tensor<'a, B> {
+    fn with_box<T: TensorElement, const R: usize>(
+        items: View<'a, T>,
+        layout: TensorLayout<R>,
+        tile: [usize; R],
+        swizzle: u32,
+    ) -> Result<Self, Error> {
+        let descriptor = layout.encode(items, tile, swizzle)?;
+        let addresses = items.access(Usage::Read).addresses;
+        Ok(Self { descriptor, device: items.device(), addresses, tile: PhantomData })
+    }
+
     fn pass(&self, encoder: &mut Encoder<'_>, usage: Usage) -> Result<(), Error> {
         encoder.belongs_to(self.device)?;
         encoder.accesses.push(Access { addresses: self.addresses.clone(), usage });

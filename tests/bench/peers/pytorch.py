@@ -9,18 +9,18 @@ WARM_UP_ROUNDS: int = 3
 ROUNDS: int = 21
 
 
-def times(work: Callable[[], object]) -> str:
-    """Milliseconds for each round. The card is kept busy until the work is queued."""
+def times(*works: Callable[[], object]) -> str:
+    """Milliseconds for each round, in which they take turns. The card is kept busy until the work is queued."""
     start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
     samples: list[float] = []
-    for _ in range(WARM_UP_ROUNDS + ROUNDS):
-        torch.cuda._sleep(400_000)
+    for work in works * (WARM_UP_ROUNDS + ROUNDS):
+        torch.cuda._sleep(1_000_000)
         start.record()
         work()
         end.record()
         end.synchronize()
         samples.append(start.elapsed_time(end))
-    return " ".join(map(str, samples[WARM_UP_ROUNDS:]))
+    return " ".join(map(str, samples[WARM_UP_ROUNDS * len(works) :]))
 
 
 def main() -> None:

@@ -49,6 +49,11 @@ impl Bench {
         Ok(Self { clock, device, folder, filter, table: table.into() })
     }
 
+    /// A file of the bundle.
+    pub fn file(&self, name: &str) -> PathBuf {
+        self.folder.join(name)
+    }
+
     /// The build of a suite's kernels for this architecture.
     pub fn ptx_for(&self, package: &str, arch: &str) -> Result<String> {
         let file = self.folder.join(kernels::file_name(package, arch));
@@ -74,6 +79,11 @@ impl Bench {
         case.contains(&self.filter)
     }
 
+    /// Whether the filter starts with this.
+    pub fn is_asked_for(&self, stem: &str) -> bool {
+        self.filter.starts_with(stem)
+    }
+
     /// The `CUstream` that everything runs on.
     pub fn stream(&self) -> *mut c_void {
         self.device.main_stream().as_raw().expect("the device is a card")
@@ -88,6 +98,11 @@ impl Bench {
     /// Times each contender. Compare their results first.
     pub fn race(&self, contenders: &mut [Contender<'_>]) -> Result<Vec<Timing>> {
         self.clock.race(contenders)
+    }
+
+    /// [`race`](Self::race) in few rounds.
+    pub fn race_briefly(&self, contenders: &mut [Contender<'_>]) -> Result<Vec<Timing>> {
+        self.clock.race_for(contenders, 2, 5..=5)
     }
 
     pub fn report(&self, row: Row<'_>) -> Result<()> {

@@ -1,5 +1,7 @@
 //! Times work on one stream, with CUDA events.
 
+use std::ops::RangeInclusive;
+
 use anyhow::Result;
 use ptxkit_host::{Device, Launch, Module};
 
@@ -64,15 +66,24 @@ impl Clock {
 
     /// The contenders take turns, so that they see the same clocks and temperature.
     pub fn race(&self, contenders: &mut [Contender<'_>]) -> Result<Vec<Timing>> {
+        self.race_for(contenders, WARM_UP_ROUNDS, MIN_ROUNDS..=MAX_ROUNDS)
+    }
+
+    pub fn race_for(
+        &self,
+        contenders: &mut [Contender<'_>],
+        warm_up: usize,
+        rounds: RangeInclusive<usize>,
+    ) -> Result<Vec<Timing>> {
         let mut samples = vec![Vec::new(); contenders.len()];
         let mut spent = 0.0;
-        for round in 0..WARM_UP_ROUNDS + MAX_ROUNDS {
+        for round in 0..warm_up + rounds.end() {
             for (contender, samples) in contenders.iter_mut().zip(&mut samples) {
                 let time = self.once(contender)?;
-                samples.extend((round >= WARM_UP_ROUNDS).then_some(time));
+                samples.extend((round >= warm_up).then_some(time));
                 spent += time + 0.2;
             }
-            if round + 1 >= WARM_UP_ROUNDS + MIN_ROUNDS && spent > BUDGET {
+            if round + 1 >= warm_up + rounds.start() && spent > BUDGET {
                 break;
             }
         }

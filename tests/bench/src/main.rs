@@ -1,6 +1,7 @@
 //! The worker of `cargo xtask bench`. docs/performance.md has the method.
 
 mod algorithms;
+mod attention;
 mod bench;
 mod clock;
 mod everyday;
@@ -35,6 +36,7 @@ fn run(options: Options) -> Result<bool> {
         let run = match suite.name {
             "everyday" => everyday::run,
             "algorithms" => algorithms::run,
+            "attention" => attention::run,
             "safe" => safe::run,
             "host" => host::run,
             _ => gemm::run,

@@ -52,8 +52,18 @@ impl PyTorch {
 
     /// Times an expression as the other contenders are timed.
     pub fn time(&mut self, expression: &str) -> Result<Timing> {
-        let reply = self.ask(&format!("reply = times(lambda: {expression})"))?;
-        Ok(Timing::of(reply.split_whitespace().map(str::parse).collect::<Result<_, _>>()?))
+        Ok(self.race([expression])?[0])
+    }
+
+    /// Times expressions that take turns.
+    pub fn race<const N: usize>(&mut self, expressions: [&str; N]) -> Result<[Timing; N]> {
+        let reply =
+            self.ask(&format!("reply = times(lambda: {})", expressions.join(", lambda: ")))?;
+        let samples: Vec<f64> =
+            reply.split_whitespace().map(str::parse).collect::<Result<_, _>>()?;
+        Ok(std::array::from_fn(|turn| {
+            Timing::of(samples.iter().copied().skip(turn).step_by(N).collect())
+        }))
     }
 }
 

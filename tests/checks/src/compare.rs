@@ -1,6 +1,7 @@
 use std::fmt::Debug;
 
 use anyhow::{Result, bail, ensure};
+use ptxkit_host::Error;
 
 /// Fails unless the device's items equal the model's. `describe` names the item at an index.
 pub fn same_items<T: PartialEq + Debug>(
@@ -28,4 +29,13 @@ pub fn same_items<T: PartialEq + Debug>(
 pub fn same_per_thread<T: PartialEq + Debug>(device: &[T], model: impl Fn(u32) -> T) -> Result<()> {
     ensure!(!device.is_empty(), "there are no results to compare");
     same_items(device, (0..device.len() as u32).map(model), |thread| format!("thread {thread}"))
+}
+
+/// Fails unless a launch was refused with these words.
+pub fn refused<T>(outcome: Result<T, Error>, words: &str) -> Result<()> {
+    match outcome {
+        Err(Error::Launch(why)) if why.contains(words) => Ok(()),
+        Err(other) => bail!("the error should say {words:?}, and says: {other}"),
+        Ok(_) => bail!("there is no error that says {words:?}"),
+    }
 }

@@ -51,6 +51,8 @@ pub mod numbers;
 pub mod old_names;
 #[cfg(feature = "parity")]
 pub mod parity;
+#[cfg(feature = "products")]
+pub mod products;
 pub mod registers;
 #[cfg(feature = "safe")]
 pub mod safe;

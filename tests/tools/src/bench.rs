@@ -6,10 +6,13 @@ use std::process::{Command, ExitCode};
 use anyhow::{Context, Result, anyhow, ensure};
 
 use crate::driver;
-use crate::kernels::{ALGORITHMS, EVERYDAY, GEMM, JOBS, Module, SAFE};
+use crate::kernels::{ALGORITHMS, ATTENTION, EVERYDAY, FULL_GEMM, JOBS, Module, SAFE};
 
 /// The program in such a folder that is linked to CUDA.
 pub const WORKER: &str = "bench-gpu";
+
+/// The files in it that make attention a PyTorch operator.
+pub const OPERATOR: [&str; 2] = ["attention.py", "libptxkit_pytorch.so"];
 
 /// The options of `cargo xtask bench`, and of its bundle's `run`.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -32,7 +35,7 @@ pub struct Suite {
     stems: &'static [&'static str],
 }
 
-const SUITES: [Suite; 5] = [
+const SUITES: [Suite; 6] = [
     Suite { name: "everyday", module: EVERYDAY, stems: &["kernel"] },
     Suite { name: "safe", module: SAFE, stems: &["kernel"] },
     Suite {
@@ -40,7 +43,8 @@ const SUITES: [Suite; 5] = [
         module: ALGORITHMS,
         stems: &["sum", "reduce", "scan", "sort", "select", "histogram", "topk"],
     },
-    Suite { name: "gemm", module: GEMM, stems: &["gemm"] },
+    Suite { name: "gemm", module: FULL_GEMM, stems: &["gemm"] },
+    Suite { name: "attention", module: ATTENTION, stems: &["attention", "decode"] },
     Suite { name: "host", module: ALGORITHMS, stems: &["host"] },
 ];
 

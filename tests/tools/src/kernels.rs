@@ -51,6 +51,13 @@ pub const ALGORITHMS: Module = Module::whole("ptxkit-algorithms-device");
 pub const JOBS: Module = Module::part("jobs", "ptxkit-jobs-kernels", 80);
 /// The matrix product.
 pub const GEMM: Module = Module::whole("ptxkit-gemm-device");
+/// That with every feature, which only the benchmarks build.
+pub const FULL_GEMM: Module = Module { feature: Some("full"), ..GEMM };
+/// Products of other types, layouts and epilogues, which are loaded beside [`GEMM`].
+pub const PRODUCTS: Module = Module::part("products", "ptxkit-products-kernels", 80);
+/// Attention, for both types.
+pub const ATTENTION: Module =
+    Module { feature: Some("f16"), ..Module::whole("ptxkit-attention-device") };
 /// The Rust side of the parity rows. No check launches these.
 pub const PARITY: Module = Module::part("parity", "ptxkit-parity-kernels", 80);
 /// Deprecated names beside their successors. No check launches these.
@@ -68,6 +75,8 @@ const GROUPS: &[(&str, Module)] = &[
     ("blocks::", Module::part("blocks", "ptxkit-blocks-kernels", 80)),
     ("algorithms::generic::", JOBS),
     ("algorithms::", ALGORITHMS),
+    ("attention::", ATTENTION),
+    ("gemm::variants::", PRODUCTS),
     ("gemm::", GEMM),
     (LOAD_GROUP, Module::part("load", "ptxkit-load-kernels", 80)),
     ("language::", Module::part("language", "ptxkit-language-kernels", 80)),
@@ -86,8 +95,12 @@ fn module_of_group(name: &str) -> Option<Module> {
 
 /// The modules to build for an architecture, to run the checks whose names contain `filter`.
 pub fn modules(sm: u32, filter: &str) -> impl Iterator<Item = Module> {
-    // The two modules of algorithms go together.
-    let group = |module: Module| if module == JOBS { ALGORITHMS } else { module };
+    // A module of instances goes together with the one that it adds to.
+    let group = |module: Module| match module {
+        JOBS => ALGORITHMS,
+        PRODUCTS => GEMM,
+        other => other,
+    };
     let only = module_of_group(filter).map(group);
     all()
         .filter(move |&module| module.min_sm <= sm && only.is_none_or(|only| only == group(module)))

@@ -189,6 +189,12 @@ pub fn expand(arguments: TokenStream, function: TokenStream) -> syn::Result<Toke
     // A second macro, so that a host build does not pay for thousands of forms.
     let device_body = quote!(::ptxkit_macros::instruction_forms! { (#arguments) #signature });
 
+    // Half of all forms are `wgmma`s, and no other architecture should wait for rustc to check them.
+    let is_device = match declaration.sm.as_deref() {
+        Some("90a") => quote!(any(target_feature = "sm_90a", target_feature = "compute_90a")),
+        _ => quote!(target_arch = "nvptx64"),
+    };
+
     let syntax = declaration.template.syntax();
     let checks = immediate_checks(&host_body);
     let host_body = match &host_body {
@@ -214,8 +220,10 @@ pub fn expand(arguments: TokenStream, function: TokenStream) -> syn::Result<Toke
         #[allow(unused_variables, clippy::pointers_in_nomem_asm_block)]
         #visibility #signature {
             #checks
-            #[cfg(target_arch = "nvptx64")]
+            #[cfg(#is_device)]
             { #device_body }
+            #[cfg(all(target_arch = "nvptx64", not(#is_device)))]
+            { ::core::unreachable!("the gate keeps this architecture out") }
             #[cfg(not(target_arch = "nvptx64"))]
             #host_body
         }

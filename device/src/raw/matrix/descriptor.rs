@@ -89,17 +89,22 @@ pub struct Negated<F>(pub F);
 
 /// `F16` or `Bf16`, the items that the tensor cores can transpose.
 #[diagnostic::on_unimplemented(message = "only `F16` and `Bf16` can do this, and not `{Self}`")]
-pub trait HalfItem: Modifier {}
+pub trait HalfItem: Modifier {
+    #[doc(hidden)]
+    const IS_BF16: bool = false;
+}
 
 impl HalfItem for F16 {}
-impl HalfItem for Bf16 {}
+
+impl HalfItem for Bf16 {
+    const IS_BF16: bool = true;
+}
 
 /// The items that `wgmma` can negate.
 #[diagnostic::on_unimplemented(message = "`wgmma` cannot negate `{Self}`")]
 pub trait FloatItem: Modifier {}
 
-impl FloatItem for F16 {}
-impl FloatItem for Bf16 {}
+impl<T: HalfItem> FloatItem for T {}
 impl FloatItem for Tf32 {}
 impl FloatItem for E4M3 {}
 impl FloatItem for E5M2 {}

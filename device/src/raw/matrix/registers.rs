@@ -2,22 +2,20 @@
 
 use core::num::Saturating;
 
-use crate::types::{Bf16, E4M3, E5M2, F16, Modifier, Plain, Tf32};
-
-impl Modifier for Saturating<i32> {
-    const SPELLINGS: &'static [&'static str] = &[".satfinite.s32"];
-}
+use super::extent::{Columns, Extent, Rows};
+use super::{B1x8, HalfItem, Hamming, I4x2, U4x2};
+use crate::types::{E4M3, E5M2, F16, Modifier, Plain, Tf32};
 
 /// An item type of which a warp can hold a factor of `ROWS` × `K`, where K is the axis summed over.
 ///
-/// `ROWS` is 8 or 16. [`Fragment`](crate::matrix::Fragment) says which lane has which item.
+/// [`Fragment`](crate::matrix::Fragment) lists the sizes, and says which lane has which item.
 #[diagnostic::on_unimplemented(
     message = "the tensor cores have no {ROWS} × {K} fragment of `{Self}`",
-    note = "it has 8 or 16 rows, of 8 or 16 `F16` or `Bf16`, 4 or 8 `Tf32`, 4, 8 or 16 `f64`, or \
-            16 or 32 `i8`, `u8`, `E4M3` or `E5M2`"
+    note = "it has a multiple of 8 rows up to 256, and each row is a multiple of 16 bytes up to 512 \
+            (for `f64`, a multiple of 4 items up to 128)"
 )]
 pub trait FactorItem<const ROWS: usize, const K: usize>: Modifier {
-    /// One lane's registers.
+    /// One lane's registers. With 8 or 16 rows they are one flat array.
     type Registers: Plain;
 }
 
@@ -27,11 +25,11 @@ pub trait FactorItem<const ROWS: usize, const K: usize>: Modifier {
 /// which lane has which item.
 #[diagnostic::on_unimplemented(
     message = "the tensor cores have no {ROWS} × {N} accumulator of `{Self}`",
-    note = "it holds `f32`, `F16`, `i32`, `Saturating<i32>` or `f64`, and is 8 × 8, 16 × 8 or, \
-            except for `f64`, 16 × 16, 32, 64, 96, 128, 192 or 256"
+    note = "it holds `f32`, `F16`, `f64`, `i32`, `Saturating<i32>` or `Hamming`, and its rows and \
+            columns are multiples of 8 up to 256"
 )]
 pub trait SumItem<const ROWS: usize, const N: usize>: Modifier {
-    /// One lane's registers.
+    /// One lane's registers. With 8 or 16 rows they are one flat array.
     type Registers: Plain;
 }
 
@@ -42,35 +40,44 @@ pub type FactorRegisters<T, const ROWS: usize, const K: usize> =
 /// One lane's registers of `ROWS` × `N` sums of `T`.
 pub type SumRegisters<T, const ROWS: usize, const N: usize> = <T as SumItem<ROWS, N>>::Registers;
 
+/// Each row gives an item, the width of its blocks, and its registers for each block of a band of 16
+/// rows and of a band of 8.
 macro_rules! registers {
-    ($role:ident: $($item:ty, $register:ty: $shapes:tt;)*) => {
-        $(registers!($role, $item, $register, $shapes);)*
-    };
-    ($role:ident, $item:ty, $register:ty, [$($rows:literal x $columns:literal),*]) => {$(
+    ($role:ident: $($([$($generic:tt)*])? $item:ident, $width:literal, $tall:ident $short:ident $register:ty;)*) => {$(
         #[diagnostic::do_not_recommend]
-        impl $role<$rows, $columns> for $item {
-            type Registers =
-                [$register; $rows * $columns / 32 * size_of::<$item>() / size_of::<$register>()];
+        impl<$($($generic)*,)? const ROWS: usize, const N: usize> $role<ROWS, N> for $item
+        where
+            Extent<ROWS>: Rows,
+            Extent<N>: Columns<$width>,
+        {
+            type Registers = <Extent<ROWS> as Rows>::Bands<
+                <Extent<N> as Columns<$width>>::$tall<$register>,
+                <Extent<N> as Columns<$width>>::$short<$register>,
+            >;
         }
     )*};
 }
 
 registers! { FactorItem:
-    F16, u32: [8 x 8, 8 x 16, 16 x 8, 16 x 16];
-    Bf16, u32: [8 x 8, 8 x 16, 16 x 8, 16 x 16];
-    Tf32, u32: [8 x 4, 8 x 8, 16 x 4, 16 x 8];
-    E4M3, u32: [8 x 16, 8 x 32, 16 x 16, 16 x 32];
-    E5M2, u32: [8 x 16, 8 x 32, 16 x 16, 16 x 32];
-    i8, u32: [8 x 16, 8 x 32, 16 x 16, 16 x 32];
-    u8, u32: [8 x 16, 8 x 32, 16 x 16, 16 x 32];
-    f64, f64: [8 x 4, 8 x 8, 8 x 16, 16 x 4, 16 x 8, 16 x 16];
+    [T: HalfItem] T, 8, Two One u32;
+    Tf32, 4, Two One u32;
+    f64, 4, Two One f64;
+    E4M3, 16, Two One u32;
+    E5M2, 16, Two One u32;
+    i8, 16, Two One u32;
+    u8, 16, Two One u32;
+    I4x2, 16, Two One u32;
+    U4x2, 16, Two One u32;
+    B1x8, 16, Two One u32;
 }
 
+type Sat = Saturating<i32>;
+
 registers! { SumItem:
-    f32, f32: [8 x 8, 16 x 8, 16 x 16, 16 x 32, 16 x 64, 16 x 96, 16 x 128, 16 x 192, 16 x 256];
-    F16, u32: [8 x 8, 16 x 8, 16 x 16, 16 x 32, 16 x 64, 16 x 96, 16 x 128, 16 x 192, 16 x 256];
-    i32, i32: [8 x 8, 16 x 8, 16 x 16, 16 x 32, 16 x 64, 16 x 96, 16 x 128, 16 x 192, 16 x 256];
-    Saturating<i32>, i32:
-        [8 x 8, 16 x 8, 16 x 16, 16 x 32, 16 x 64, 16 x 96, 16 x 128, 16 x 192, 16 x 256];
-    f64, f64: [8 x 8, 16 x 8];
+    f32, 8, Four Two f32;
+    F16, 8, Two One u32;
+    f64, 8, Four Two f64;
+    i32, 8, Four Two i32;
+    Sat, 8, Four Two i32;
+    Hamming, 8, Four Two i32;
 }

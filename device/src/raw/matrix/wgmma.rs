@@ -4,9 +4,9 @@ use core::num::Saturating;
 
 use ptxkit_macros::{instruction, isa_link};
 
-use super::{B1, SumItem, SumRegisters, WgmmaA, WgmmaB};
+use super::{B1, B1x8, HalfItem, SumItem, SumRegisters, WgmmaA, WgmmaB};
 use crate::types::arch::{Sm90a, Target};
-use crate::types::{Bf16, E4M3, E5M2, F16, Modifier, Plain, Tf32};
+use crate::types::{E4M3, E5M2, F16, Modifier, Plain, Tf32};
 
 /// Orders earlier accesses to registers before the [`wgmma_mma_async`]s that follow.
 ///
@@ -100,8 +100,8 @@ pub trait Wgmma<A, B>: Modifier {
 
 /// Starts D = A × B, or D += A × B if `scale_d`, for an A of 64 × K and a B of K × `N`.
 ///
-/// Each warp of the warpgroup holds 16 rows of D, and of an A in registers. `N` is 8, 16, 32, 64,
-/// 96, 128, 192 or 256. Needs sm_90a.
+/// Each warp of the warpgroup holds 16 rows of D, and of an A in registers. `N` is a multiple of 8
+/// up to 256, and for integer sums above 32 a multiple of 16. Needs sm_90a.
 ///
 /// | `D` | `A`, `B` | K |
 /// |---|---|---|
@@ -110,7 +110,7 @@ pub trait Wgmma<A, B>: Modifier {
 /// | `f32` | `Tf32` | 8 |
 /// | `f32`, `F16` | each `E4M3` or `E5M2` | 32 |
 /// | `i32`, `Saturating<i32>` | each `i8` or `u8`; a mix needs PTX 8.4 | 32 |
-/// | `i32` | [`B1`] | 256 |
+/// | `i32` | [`B1`], or as bytes [`B1x8`] | 256 bits |
 ///
 /// # Safety
 /// - All 128 threads of the warpgroup make [this very call](crate::raw#aligned-instructions), with
@@ -141,8 +141,8 @@ pub unsafe fn wgmma_mma_async<D: Wgmma<A, B> + SumItem<16, N>, A, B, const N: us
 
 /// Each row gives a declaration below, and `(D, A, B)` for each of its forms.
 macro_rules! forms {
-    ($($function:ident: $(($d:ty, $a:ty, $b:ty))*;)*) => {$($(
-        impl Wgmma<$a, $b> for $d
+    ($($function:ident: $($([$half:ident])? ($d:ty, $a:ty, $b:ty))*;)*) => {$($(
+        impl$(<$half: HalfItem>)? Wgmma<$a, $b> for $d
         where
             for<'gate> Target: Sm90a,
         {
@@ -165,8 +165,7 @@ macro_rules! forms {
 type Sat = Saturating<i32>;
 
 forms! {
-    f16: (f32, F16, F16) (F16, F16, F16);
-    bf16: (f32, Bf16, Bf16);
+    half: [T] (f32, T, T) (F16, F16, F16);
     tf32: (f32, Tf32, Tf32);
     fp8:
         (f32, E4M3, E4M3) (f32, E4M3, E5M2) (f32, E5M2, E4M3) (f32, E5M2, E5M2)
@@ -174,19 +173,22 @@ forms! {
     integer:
         (i32, i8, i8) (i32, i8, u8) (i32, u8, i8) (i32, u8, u8)
         (Sat, i8, i8) (Sat, i8, u8) (Sat, u8, i8) (Sat, u8, u8);
-    bits: (i32, B1, B1);
+    bits: (i32, B1, B1) (i32, B1x8, B1x8);
 }
 
 #[instruction(
-    "wgmma.mma_async.sync.aligned.m64n{N:8|16|32|64|96|128|192|256}\
-     k16{D:.f16|.f32}{A:.f16}{B:.f16} {D:.f16={d as vN/4.b32}|.f32={d as vN/2.b32}}, \
+    "wgmma.mma_async.sync.aligned.m64n{N:8|16|24|32|40|48|56|64|72|80|88|96|104|112|120|128|\
+     136|144|152|160|168|176|184|192|200|208|216|224|232|240|248|256}\
+     k16{D:.f16|.f32}{A:.f16|.bf16}{A:.f16|.bf16} \
+     {D:.f16={d as vN/4.b32}|.f32={d as vN/2.b32}}, \
      {X:shared={a as b64}|registers={a as v4.b32}}, {b as b64}, {scale_d}, \
      {X.SCALE}, {Y.SCALE}{X:shared=, {X.TRANSPOSE}|*=}, {Y.TRANSPOSE};",
     orders,
     convergent,
-    sm = 90a
+    sm = 90a,
+    except = "D:.f16 A:.bf16"
 )]
-unsafe fn f16<D: SumItem<16, N>, A: Modifier, B: Modifier, const N: usize, X, Y>(
+unsafe fn half<D: SumItem<16, N>, A: Modifier, B: Modifier, const N: usize, X, Y>(
     d: &mut D::Registers,
     a: X,
     b: Y,
@@ -196,25 +198,8 @@ unsafe fn f16<D: SumItem<16, N>, A: Modifier, B: Modifier, const N: usize, X, Y>
     Y: WgmmaB<B>;
 
 #[instruction(
-    "wgmma.mma_async.sync.aligned.m64n{N:8|16|32|64|96|128|192|256}\
-     k16{D:.f32}{A:.bf16}{B:.bf16} {d as vN/2.b32}, \
-     {X:shared={a as b64}|registers={a as v4.b32}}, {b as b64}, {scale_d}, \
-     {X.SCALE}, {Y.SCALE}{X:shared=, {X.TRANSPOSE}|*=}, {Y.TRANSPOSE};",
-    orders,
-    convergent,
-    sm = 90a
-)]
-unsafe fn bf16<D: SumItem<16, N>, A: Modifier, B: Modifier, const N: usize, X, Y>(
-    d: &mut D::Registers,
-    a: X,
-    b: Y,
-    scale_d: bool,
-) where
-    X: WgmmaA<A>,
-    Y: WgmmaB<B>;
-
-#[instruction(
-    "wgmma.mma_async.sync.aligned.m64n{N:8|16|32|64|96|128|192|256}\
+    "wgmma.mma_async.sync.aligned.m64n{N:8|16|24|32|40|48|56|64|72|80|88|96|104|112|120|128|\
+     136|144|152|160|168|176|184|192|200|208|216|224|232|240|248|256}\
      k8{D:.f32}{A:.tf32}{B:.tf32} {d as vN/2.b32}, \
      {X:shared={a as b64}|registers={a as v4.b32}}, {b as b64}, {scale_d}, \
      {X.SCALE}, {Y.SCALE};",
@@ -232,7 +217,8 @@ unsafe fn tf32<D: SumItem<16, N>, A: Modifier, B: Modifier, const N: usize, X, Y
     Y: WgmmaB<B>;
 
 #[instruction(
-    "wgmma.mma_async.sync.aligned.m64n{N:8|16|32|64|96|128|192|256}\
+    "wgmma.mma_async.sync.aligned.m64n{N:8|16|24|32|40|48|56|64|72|80|88|96|104|112|120|128|\
+     136|144|152|160|168|176|184|192|200|208|216|224|232|240|248|256}\
      k32{D:.f16|.f32}{A:.e4m3|.e5m2}{B:.e4m3|.e5m2} {D:.f16={d as vN/4.b32}|.f32={d as vN/2.b32}}, \
      {X:shared={a as b64}|registers={a as v4.b32}}, {b as b64}, {scale_d}, \
      {X.SCALE}, {Y.SCALE};",
@@ -250,7 +236,7 @@ unsafe fn fp8<D: SumItem<16, N>, A: Modifier, B: Modifier, const N: usize, X, Y>
     Y: WgmmaB<B>;
 
 #[instruction(
-    "wgmma.mma_async.sync.aligned.m64n{N:8|16|32|64|96|128|192|256}\
+    "wgmma.mma_async.sync.aligned.m64n{N:8|16|24|32|48|64|80|96|112|128|144|160|176|192|208|224|240|256}\
      k32{D:.s32|.satfinite.s32}{A:.s8|.u8}{B:.s8|.u8} {d as vN/2.b32}, \
      {X:shared={a as b64}|registers={a as v4.b32}}, {b as b64}, {scale_d};",
     orders,
@@ -269,7 +255,7 @@ unsafe fn integer<D: SumItem<16, N>, A: Modifier, B: Modifier, const N: usize, X
     Y: WgmmaB<B>;
 
 #[instruction(
-    "wgmma.mma_async.sync.aligned.m64n{N:8|16|32|64|96|128|192|256}\
+    "wgmma.mma_async.sync.aligned.m64n{N:8|16|24|32|48|64|80|96|112|128|144|160|176|192|208|224|240|256}\
      k256{D:.s32}{A:.b1}{B:.b1}.and.popc {d as vN/2.b32}, \
      {X:shared={a as b64}|registers={a as v4.b32}}, {b as b64}, {scale_d};",
     orders,

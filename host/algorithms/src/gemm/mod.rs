@@ -1,4 +1,7 @@
-//! Matrix products on tensor cores: C = A × Bᵀ in `Bf16`, summed in `f32`, as in a linear layer.
+//! Matrix products on tensor cores: C = A × Bᵀ, summed in `f32`, as in a linear layer.
+//!
+//! [`Gemm::multiply`] takes `Bf16`. [`Gemm::product`] also takes `F16` and fp8, and fuses scales, a bias and an
+//! activation, or your own function. A [`Layout`] has strides, transposed factors and batches.
 //!
 //! ```
 //! # #[cfg(all(feature = "embed", not(feature = "gpu")))] {
@@ -18,23 +21,35 @@
 //! # Ok::<(), ptxkit_host::Error>(())
 //! ```
 
+mod estimate;
+mod first_release;
+mod job;
+mod kernels;
 mod layout;
+mod plan;
+mod product;
+
+use std::sync::Arc;
 
 use ptxkit::math::Bf16;
-use ptxkit_gemm_device::{Sizes, TileOrder, ampere, hopper};
-use ptxkit_host::{
-    Device, Error, L2Promotion, Launch, Module, PtxSource, Stream, Tensor, TensorLayout, TensorMut,
-    View, ViewMut,
-};
+use ptxkit::matrix::Half;
+use ptxkit::tensor::TensorElement;
+use ptxkit_gemm::Instances;
+use ptxkit_gemm_device::PRODUCTS;
+use ptxkit_host::{Device, Error, Module, PtxSource, Stream, View, ViewMut};
 
-use layout::CHUNK;
+use crate::keeper::Keeper;
+use kernels::Kernels;
 pub use layout::Layout;
+pub use plan::Plan;
+pub use product::Product;
+pub use ptxkit_gemm::{Activation, Epilogue};
 
 /// The matrix product kernels, loaded on a device. They need sm_80.
 ///
-/// On sm_90 it uses tensor copies and `wgmma`, and elsewhere `cp.async` and `mma.sync`. The second
-/// kernel also takes the last N mod 8 columns on sm_90, so an N that is a multiple of 8 is faster.
-/// Each `Gemm` loads its kernels anew, so keep one `Gemm` for many products.
+/// On sm_90 it uses tensor copies and `wgmma`, and elsewhere `cp.async` and `mma.sync`. It picks each product's tile and
+/// split of K from its sizes and the card, with no trial run.
+/// Each `Gemm` loads its kernels anew, and keeps its scratch memory, so keep one `Gemm` for many products.
 ///
 /// ```
 /// # #[cfg(feature = "embed")] {
@@ -54,7 +69,9 @@ pub use layout::Layout;
 #[derive(Debug)]
 pub struct Gemm {
     module: Module,
+    kernels: Arc<Kernels>,
     stream: Stream,
+    scratch: Keeper,
     uses_wgmma: bool,
     multiprocessors: u32,
 }
@@ -77,15 +94,42 @@ impl Gemm {
         ptx: &(impl PtxSource + ?Sized),
     ) -> Result<Self, Error> {
         let module = device.load(ptx)?;
-        let uses_wgmma = module.kernel(hopper::gemm_sm90a().name()).is_ok();
+        let mut kernels = Kernels::default();
+        kernels.add(&module, PRODUCTS);
         let multiprocessors = device.multiprocessors();
-        Ok(Self { module, stream: device.main_stream(), uses_wgmma, multiprocessors })
+        Ok(Self {
+            module,
+            kernels: kernels.into(),
+            stream: device.main_stream(),
+            scratch: Keeper::own(device)?,
+            uses_wgmma: true,
+            multiprocessors,
+        })
     }
 
-    /// The same kernels and settings, with their products queued on `stream`, which may be a capture's.
+    /// Adds the products that a kernel crate has listed in [`ptxkit_gemm::instances!`]. `module` is that crate's
+    /// PTX, loaded on the same device.
+    ///
+    /// # Safety
+    /// `module` must have been built from the source that made `instances`, and your epilogues must keep the rules
+    /// of [`Epilogue::apply`]. The safe methods launch its kernels by name, and rely on what they do.
+    #[must_use]
+    pub unsafe fn with_instances(mut self, module: &Module, instances: Instances) -> Self {
+        Arc::make_mut(&mut self.kernels).add(module, instances);
+        self
+    }
+
+    /// The same kernels and settings, with their products queued on `stream`, which may be a capture's. Their
+    /// scratch memory then comes from [`Stream::alloc`].
     #[must_use]
     pub fn on(&self, stream: &Stream) -> Self {
-        Self { module: self.module.clone(), stream: stream.clone(), ..*self }
+        Self {
+            module: self.module.clone(),
+            kernels: self.kernels.clone(),
+            stream: stream.clone(),
+            scratch: Keeper::Pool,
+            ..*self
+        }
     }
 
     /// Uses the kernel for sm_80, even on a card that has a faster one.
@@ -98,7 +142,7 @@ impl Gemm {
     /// leaves the others to other streams.
     #[must_use]
     pub fn multiprocessors(self, count: u32) -> Self {
-        Self { multiprocessors: count.min(self.module.device().multiprocessors()), ..self }
+        Self { multiprocessors: count.max(2).min(self.module.device().multiprocessors()), ..self }
     }
 
     /// Queues C = A × Bᵀ on the device's main stream, or [another](Self::on). A is M × K, B is N × K and C is M × N, all
@@ -118,78 +162,59 @@ impl Gemm {
         c: impl Into<ViewMut<'a, Bf16>>,
         layout: impl Into<Layout>,
     ) -> Result<(), Error> {
-        let a = a.into();
-        let b = b.into();
-        let mut c = c.into();
-        let sizes = layout.into().check([a, b, c.as_view()]).map_err(Error::Launch)?;
-        let Sizes { extents: [m, n, k], strides } = sizes;
-        if m == 0 {
-            return Ok(());
-        }
-        // A tensor map cannot be empty, and a tensor store writes whole chunks even past a row's end.
-        let fast = if self.uses_wgmma && k > 0 { n - n % CHUNK as u32 } else { 0 };
-        if fast > 0 {
-            self.on_hopper(a, b, c.slice_mut(..), Sizes { extents: [m, fast, k], strides })?;
-        }
-        if fast < n {
-            let b = b.slice(fast as usize * strides[1]..);
-            let c = c.slice_mut(fast as usize..);
-            self.on_ampere(a, b, c, Sizes { extents: [m, n - fast, k], strides })?;
-        }
-        Ok(())
-    }
-
-    fn on_hopper(
-        &self,
-        a: View<'_, Bf16>,
-        b: View<'_, Bf16>,
-        c: ViewMut<'_, Bf16>,
-        sizes: Sizes,
-    ) -> Result<(), Error> {
-        let Sizes { extents: [m, n, k], strides } = sizes;
-        let layout = |rows: u32, columns: u32, stride| {
-            let dense = TensorLayout::new([rows as usize, columns as usize]);
-            dense.strides([stride, 1]).l2_promotion(L2Promotion::Bytes128)
-        };
-        let a = Tensor::new(a, layout(m, k, strides[0]))?;
-        let b = Tensor::new(b, layout(n, k, strides[1]))?;
-        let mut c = TensorMut::new(c, layout(m, n, strides[2]))?;
-
-        let order = tile_order([m, n], hopper::CLUSTER_TILE)?;
-        // More clusters than this would not end any sooner, and would only draw more power.
-        let rounds = order.count().div_ceil((self.multiprocessors / hopper::PAIR).max(1));
-        let blocks = order.count().div_ceil(rounds) * hopper::PAIR;
-        let launch = Launch::blocks(blocks).dynamic_shared(hopper::SHARED_BYTES);
-        let arguments = (&a, &b, &mut c, order, k.div_ceil(hopper::DEPTH));
-        // SAFETY: the layout was checked, and C is borrowed alone.
-        unsafe { self.stream.launch(&self.module, hopper::gemm_sm90a, launch, arguments) }
-    }
-
-    fn on_ampere(
-        &self,
-        a: View<'_, Bf16>,
-        b: View<'_, Bf16>,
-        c: ViewMut<'_, Bf16>,
-        sizes: Sizes,
-    ) -> Result<(), Error> {
-        let [m, n, k] = sizes.extents;
-        // Even a copy of no bytes needs an aligned source, which an empty factor need not be. C is.
-        // SAFETY: it is C's first item, and the kernel gets none of it.
-        let aligned = unsafe { View::from_raw(self.module.device(), c.as_view().address(), 1) };
-        let (a, b) = if k == 0 { (aligned.slice(..0), aligned.slice(..0)) } else { (a, b) };
-        let order = tile_order([m, n], ampere::BLOCK_TILE)?;
-        let launch = Launch::blocks(order.count()).dynamic_shared(ampere::SHARED_BYTES);
-        // SAFETY: as in `on_hopper`.
-        unsafe {
-            self.stream.launch(&self.module, ampere::gemm_sm80, launch, (a, b, c, order, sizes))
+        let (a, b, c): (View<'_, Bf16>, View<'_, Bf16>, ViewMut<'_, Bf16>) =
+            (a.into(), b.into(), c.into());
+        match self.kernels.is_empty() {
+            true => self.multiply_by_first_kernels(a, b, c, layout.into()),
+            false => self.product(a, b, c, layout).run(),
         }
     }
-}
 
-/// The rows of C in a band. About as many columns are then in work at once.
-const BAND_ROWS: u32 = 2048;
-
-fn tile_order(shape: [u32; 2], tile: [u32; 2]) -> Result<TileOrder, Error> {
-    TileOrder::new(shape, tile, BAND_ROWS / tile[0])
-        .ok_or_else(|| Error::Launch(format!("a C of {shape:?} has too many tiles: split it")))
+    /// [`multiply`](Self::multiply) for any types, with options.
+    ///
+    /// | A and B | C | feature |
+    /// |---|---|---|
+    /// | `Bf16` | `Bf16` | |
+    /// | `F16` | `F16` | `f16` |
+    /// | `E4M3` | `Bf16`, and with `f16` also `F16` | `fp8`; it needs sm_89 |
+    ///
+    /// `E5M2` and your own epilogues come from [`with_instances`](Self::with_instances). A transposed factor is
+    /// first copied, except that with the feature `transposed` sm_90 reads one of 16-bit items in place.
+    ///
+    /// ```
+    /// # #[cfg(feature = "embed")] {
+    /// # let device = ptxkit_host::Device::simulator(Default::default());
+    /// use ptxkit::math::Bf16;
+    /// use ptxkit_algorithms::gemm::{Activation, Gemm, Layout};
+    ///
+    /// let gemm = Gemm::new(&device)?;
+    /// let inputs = device.upload(&[1.0, 2.0].map(Bf16::from_f32))?;
+    /// // Two rows of three.
+    /// let weights = device.upload(&[1.0, 2.0, 3.0, 1.0, -4.0, 1.0].map(Bf16::from_f32))?;
+    /// let bias = device.upload(&[Bf16::from_f32(0.5); 3])?;
+    /// let mut outputs = device.alloc::<Bf16>(3)?;
+    ///
+    /// let layout = Layout::new([1, 3, 2]).b_transposed();
+    /// gemm.product(&inputs, &weights, &mut outputs, layout).bias(&bias).activation(Activation::Relu).run()?;
+    /// assert_eq!(outputs.to_vec()?, [3.5, 0.0, 5.5].map(Bf16::from_f32));
+    /// # }
+    /// # Ok::<(), ptxkit_host::Error>(())
+    /// ```
+    #[doc(alias = "cublasLtMatmul")]
+    pub fn product<'a, A: TensorElement, B: TensorElement, C: Half>(
+        &'a self,
+        a: impl Into<View<'a, A>>,
+        b: impl Into<View<'a, B>>,
+        c: impl Into<ViewMut<'a, C>>,
+        layout: impl Into<Layout>,
+    ) -> Product<'a, A, B, C> {
+        Product {
+            gemm: self,
+            a: a.into(),
+            b: b.into(),
+            c: c.into(),
+            layout: layout.into(),
+            options: product::Options::none(),
+        }
+    }
 }

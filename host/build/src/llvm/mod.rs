@@ -47,6 +47,12 @@ pub const RECIPE: [&str; 9] = [
     include_str!("value.rs"),
 ];
 
+/// The function by which the device crate says that a program has large matrices in registers.
+const LONG_REPEAT: &str = "ptxkit_long_repeat";
+/// LLVM's own pipeline inlines every `#[inline(always)]` before it simplifies anything, and then takes time in
+/// proportion to a kernel's variables times its branches. With large matrices this order is three times as fast.
+const INSIDE_OUT: &str = "cgscc(inline,function(sroa<modify-cfg>,instcombine<no-verify-fixpoint>,simplifycfg)),globaldce";
+
 /// Names a library to load in place of the toolchain's, or `none`.
 pub const VARIABLE: &str = "PTXKIT_LLVM";
 
@@ -121,6 +127,10 @@ impl Job {
         }
         let marks: String =
             proved.iter().map(|it| ptxkit_ptx::safe::mark(&it.kernel, it.fingerprint)).collect();
+        if level != "0" && program.functions().into_iter().any(|it| it.name().contains(LONG_REPEAT))
+        {
+            machine.run(INSIDE_OUT, &program)?;
+        }
         machine.run(&format!("lto-pre-link<O{level}>,lto<O{level}>"), &program)?;
         // These come after, so that constants have been folded and only the orderings in use are left.
         atomics::lower(&program, self.sm);

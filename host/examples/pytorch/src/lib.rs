@@ -1,5 +1,8 @@
 //! The RMSNorm of `ptxkit-everyday` behind a C function, which `rmsnorm.py` makes a PyTorch operator.
 
+#[cfg(feature = "attention")]
+mod attention;
+
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::ffi::{CString, c_char, c_void};
 use std::ptr;
@@ -73,7 +76,12 @@ pub unsafe extern "C" fn ptxkit_rmsnorm(
             (Array::new(input, shape)?, weights, epsilon, ArrayMut::new(output, shape)?),
         )
     });
-    queued.map_or_else(
+    text_of(queued)
+}
+
+/// Null, or else the text of the error, which is never freed.
+fn text_of(outcome: Result<(), Error>) -> *const c_char {
+    outcome.map_or_else(
         |error| CString::new(error.to_string()).unwrap_or_default().into_raw().cast_const(),
         |()| ptr::null(),
     )

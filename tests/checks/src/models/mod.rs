@@ -3,6 +3,7 @@
 mod algorithms;
 mod asynchronous;
 mod atomics;
+mod attention;
 mod barrier;
 mod bits;
 mod blocks;
@@ -59,6 +60,7 @@ pub fn all() -> Vec<Check> {
         &blocks::all(),
         &algorithms::all(),
         &gemm::all(),
+        &attention::all(),
         formatting::CHECKS,
         language::CHECKS,
         &load::all(),

@@ -1,6 +1,8 @@
 //! Tensor cores: `mma`, `wgmma`, and the moves of their fragments.
 
+pub mod attention;
 pub mod mma;
+pub mod tiles;
 pub mod transfer;
 pub mod warpgroup;
 pub mod wgmma;

@@ -115,3 +115,50 @@ TWIN(128) matrix_wgmma(float4* out) {
     out[2 * threadIdx.x + 1] = e;
 }
 #endif
+
+__device__ float4 product(uint4 a, uint32_t near, uint32_t far) {
+    float4 d = {};
+    asm volatile(
+        "mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32 "
+        "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+        : "+f"(d.x), "+f"(d.y), "+f"(d.z), "+f"(d.w)
+        : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(near), "r"(far));
+    return d;
+}
+
+__device__ float row_max(float a, float b, float c, float d) {
+    float max = fmaxf(fmaxf(a, b), fmaxf(c, d));
+    max = fmaxf(max, __shfl_xor_sync(~0u, max, 1));
+    return fmaxf(max, __shfl_xor_sync(~0u, max, 2));
+}
+
+TWIN(32) matrix_tiles_and_rows(uint4 a, uint4 b, float4* out) {
+    const float4 d = product(a, b.x, b.z), e = product(a, b.y, b.w);
+    const float upper = row_max(d.x, d.y, e.x, e.y), lower = row_max(d.z, d.w, e.z, e.w);
+    out[2 * threadIdx.x] = {d.x - upper, d.y - upper, d.z - lower, d.w - lower};
+    out[2 * threadIdx.x + 1] = {e.x - upper, e.y - upper, e.z - lower, e.w - lower};
+}
+
+__device__ float column_sum(float sum) {
+#pragma unroll
+    for (int bit = 4; bit < 32; bit *= 2) sum += __shfl_xor_sync(~0u, sum, bit);
+    return sum;
+}
+
+TWIN(32) matrix_mask_and_columns(uint32_t limit, float4* sums) {
+    float4 d = sums[threadIdx.x];
+    if (threadIdx.x / 4 >= limit) d.x = d.y = 0;
+    if (threadIdx.x / 4 + 8 >= limit) d.z = d.w = 0;
+    const float even = column_sum(d.x + d.z), odd = column_sum(d.y + d.w);
+    sums[threadIdx.x] = {d.x - even, d.y - odd, d.z - even, d.w - odd};
+}
+
+TWIN(32) matrix_mma_sparse(uint2 a, uint2 b, float4* out) {
+    float4 d = {};
+    asm volatile(
+        "mma.sp::ordered_metadata.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
+        "{%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%0, %1, %2, %3}, %8, 0;"
+        : "+f"(d.x), "+f"(d.y), "+f"(d.z), "+f"(d.w)
+        : "r"(a.x), "r"(a.y), "r"(b.x), "r"(b.y), "r"(0x88888888));
+    out[threadIdx.x] = d;
+}

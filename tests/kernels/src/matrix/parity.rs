@@ -1,7 +1,7 @@
 //! Tensor cores. Only the instructions count here, so nothing fills the tiles.
 
 use ptxkit::math::{Bf16, F16};
-use ptxkit::matrix::{Accumulator, Fragment, Transposed};
+use ptxkit::matrix::{Accumulator, Fragment, Kept, Sparse, Transposed};
 use ptxkit::prelude::*;
 use ptxkit::tensor::{Swizzle128, Tile};
 
@@ -84,4 +84,45 @@ pub fn matrix_wgmma(block: Block<128>, out: Global<[[Sums<f32>; 2]; 128]>) {
         let [a, b, c, d, e, f, g, h] = sums.to_registers();
         out.at(block.rank()).write([Sums([a, b, c, d]), Sums([e, f, g, h])]);
     }
+}
+
+/// A product of 16 × 16 sums, from which each row's largest is taken away.
+#[kernel]
+pub fn matrix_tiles_and_rows(
+    block: Block<32>,
+    a: [u32; 4],
+    b: [u32; 4],
+    out: Global<[[Sums<f32>; 2]; 32]>,
+) {
+    let warp = block.warp();
+    let [a, b] = [a, b].map(Fragment::<Bf16, 16, 16>::from_registers);
+    let sums = warp.mma_tiles(a, b, Accumulator::<f32, 16, 16>::zeroed());
+    let [a, b, c, d, e, f, g, h] =
+        sums.map_rows(sums.reduce_rows(warp, Max), |sum, max| sum - max).to_registers();
+    // SAFETY: each lane has its own sums.
+    unsafe { out.at(lane::id()).write([Sums([a, b, c, d]), Sums([e, f, g, h])]) };
+}
+
+#[kernel]
+pub fn matrix_mask_and_columns(block: Block<32>, limit: u32, sums: Global<[Sums<f32>; 32]>) {
+    let place = sums.at(lane::id());
+    // SAFETY: each lane has its own sums.
+    unsafe {
+        let kept = Accumulator::<f32, 16, 8>::from_registers(place.read().0)
+            .mask(0.0, |[row, _]| row < limit);
+        let totals = kept.reduce_columns(block.warp(), Sum);
+        place.write(Sums(kept.map_columns(totals, |sum, total| sum - total).to_registers()));
+    }
+}
+
+#[kernel]
+pub fn matrix_mma_sparse(block: Block<32>, a: [u32; 2], b: [u32; 2], out: Global<[Sums<f32>; 32]>) {
+    let a = Sparse::new(Fragment::<F16, 16, 8>::from_registers(a), |_| Kept::FirstThird);
+    let sums = block.warp().mma_sparse(
+        a,
+        Fragment::<F16, 8, 16>::from_registers(b),
+        Accumulator::<f32, 16, 8>::zeroed(),
+    );
+    // SAFETY: each lane has its own sums.
+    unsafe { out.at(lane::id()).write(Sums(sums.to_registers())) };
 }

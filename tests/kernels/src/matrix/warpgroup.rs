@@ -6,12 +6,19 @@ use ptxkit::prelude::*;
 pub type Square = [[f32; 64]; 64];
 
 /// How many products [`warpgroup_products`] writes.
-pub const PRODUCTS: usize = 12;
+pub const PRODUCTS: usize = 14;
+
+/// Which of [`KEPT`](super::mma::KEPT) each group of a sparse A has.
+#[inline(always)]
+pub fn kept_index(row: u32, group: u32) -> usize {
+    ((row * 17 + group).wrapping_mul(0x9e37_79b9) >> 20) as usize % 6
+}
 
 ptxkit::if_sm!(90a {
     use ptxkit::math::Bf16;
-    use ptxkit::matrix::{Accumulator, Fragment, Negated, Transposed};
+    use ptxkit::matrix::{Accumulator, Fragment, Negated, Sparse, Transposed};
     use ptxkit::pipeline::bulk;
+    use super::mma::KEPT;
     use ptxkit::tensor::{
         Rank, Shape, Swizzle, Swizzle32, Swizzle64, Swizzle128, TensorElement, Tile,
     };
@@ -110,5 +117,20 @@ pub fn warpgroup_products(block: Block<128>, factors: &[Square], out: Global<[Sq
             parts[index].round::<Bf16>()
         });
         report(group.mma(rounded, b).wait(), out.at(11));
+
+        let kept = |step: u32, [row, group]: [u32; 2]| {
+            KEPT[kept_index(first_row + row, step * 8 + group)].0
+        };
+        let halves = [
+            Sparse::new(load(0), |place| kept(0, place)),
+            Sparse::new(load(16), |place| kept(1, place)),
+        ];
+        let mut sums = group.resume(Accumulator::zeroed());
+        sums.mma_sparse(halves, b);
+        report(sums.wait(), out.at(12));
+        let items = Fragment::<i8, 16, 32>::load(warp, bytes.at(0), [first_row, 0]);
+        let mut sums = group.resume(Accumulator::<i32, 16, 64>::zeroed());
+        sums.mma_sparse([Sparse::new(items, |place| kept(0, place))], bytes.at(1));
+        report(sums.wait().map(|_, sum| sum as f32), out.at(13));
     }
 }

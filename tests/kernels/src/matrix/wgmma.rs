@@ -7,8 +7,8 @@ use ptxkit::raw::V4;
 pub const ITEMS: [&str; 8] = ["F16", "Bf16", "Tf32", "E4M3", "E5M2", "i8", "u8", "B1"];
 
 /// A region has the 64 rows of an A, then the 256 of a B. It has blocks of 8 rows by 16 bytes, two
-/// across.
-pub const REGION_ROWS: usize = 64 + 256;
+/// across. For a sparse product a row of B goes on with the row 8 below it.
+pub const REGION_ROWS: usize = 64 + 256 + 8;
 
 /// Each thread's registers, in pairs.
 pub type Registers = [[u64; 64]; 128];
@@ -16,18 +16,18 @@ pub type Registers = [[u64; 64]; 128];
 /// Declares the list of each type of sums with the factors that are added to it, and a macro that
 /// runs them all.
 macro_rules! chains {
-    ($($d:ident: $($a:ident $b:ident),*;)*) => {
+    ($($d:ident $width:ident: $($add:ident $a:ident $b:ident),*;)*) => {
         pub const CHAINS: &[(&str, &[[&str; 2]])] =
             &[$((stringify!($d), &[$([stringify!($a), stringify!($b)]),*])),*];
 
         #[allow(unused_macros, reason = "only sm_90a has the kernel")]
         macro_rules! run_chains {
-            ($n:ident, $base:ident, $starts:ident, $out:ident) => {
+            ($base:ident, $starts:ident, $out:ident) => {
                 let mut numbers = 0..;
                 $({
                     let number: usize = numbers.next().unwrap_or_default();
                     let mut sums = filled($starts[number]);
-                    $(add_twice::<$d, $a, $b, $n>(&mut sums, $base);)*
+                    $($add::<$d, $a, $b, $width>(&mut sums, $base);)*
                     finish(sums, $out.at(number));
                 })*
             };
@@ -36,10 +36,11 @@ macro_rules! chains {
 }
 
 chains! {
-    f32: F16 F16, Bf16 Bf16, Tf32 Tf32, E4M3 E4M3, E4M3 E5M2, E5M2 E4M3, E5M2 E5M2;
-    F16: F16 F16, E4M3 E4M3, E4M3 E5M2, E5M2 E4M3, E5M2 E5M2;
-    i32: i8 i8, i8 u8, u8 i8, u8 u8, B1 B1;
-    Sat: i8 i8, i8 u8, u8 i8, u8 u8;
+    f32 N: both F16 F16, both Bf16 Bf16, both Tf32 Tf32,
+        both E4M3 E4M3, both E4M3 E5M2, both E5M2 E4M3, both E5M2 E5M2;
+    F16 N: both F16 F16, both E4M3 E4M3, both E4M3 E5M2, both E5M2 E4M3, both E5M2 E5M2;
+    i32 W: both i8 i8, both i8 u8, both u8 i8, both u8 u8, dense B1 B1;
+    Sat W: both i8 i8, both i8 u8, both u8 i8, both u8 u8;
 }
 
 ptxkit::if_sm!(90a {
@@ -47,7 +48,7 @@ ptxkit::if_sm!(90a {
     use ptxkit::pipeline::bulk;
     use ptxkit::raw::{
         self, B1, KMajor, Major, MatrixDescriptor, MatrixSwizzle, MnMajor, NoTrans, SumItem,
-        SumRegisters, Wgmma, WgmmaB,
+        SumRegisters, SparseWgmma, Wgmma, WgmmaB,
     };
     use ptxkit::space::{Ptr, SharedCta};
     use ptxkit::tensor::{Swizzle128, Tile};
@@ -75,7 +76,7 @@ ptxkit::if_sm!(90a {
         while let Some(&piece) = image.get(index) {
             // SAFETY: it is in bounds, and each thread has pieces of its own.
             unsafe { raw::st(base.wrapping_add(index), piece) };
-            // Hidden, since eight kernels with this loop unrolled are slow to load.
+            // Hidden, since so many kernels with this loop unrolled are slow to load.
             index += core::hint::black_box(128);
         }
         bulk::fence_shared();
@@ -97,26 +98,56 @@ ptxkit::if_sm!(90a {
         raw::wgmma_pin(registers)
     }
 
+    /// A as a descriptor and as registers, and B.
+    ///
+    /// # Safety
+    /// The image is at `base`.
+    #[inline(always)]
+    unsafe fn factors<A: Item, B: Item>(base: Base) -> (MatrixDescriptor<KMajor>, [u32; 4], MatrixDescriptor<KMajor>) {
+        let a = base.wrapping_add(A::REGION * REGION_ROWS * 2);
+        let b = base.wrapping_add((B::REGION * REGION_ROWS + 64) * 2);
+        let describe = |start| MatrixDescriptor::new(start, 128, 256, MatrixSwizzle::None);
+        let rank = Block::current().thread_index().x;
+        let row = rank / 32 * 32 + rank / 8 % 2 * 16 + rank / 16 % 2 * 8 + rank % 8;
+        // SAFETY: the caller's promise.
+        (describe(a), unsafe { raw::ldmatrix::<NoTrans, 4>(a.wrapping_add(row as usize)) }, describe(b))
+    }
+
     /// Adds one product with A in shared memory, and the same with A in registers.
     ///
     /// # Safety
     /// The image is at `base`, and `finish` is the next other use of `sums`.
     #[inline(always)]
-    unsafe fn add_twice<D: Wgmma<A, B> + SumItem<16, N>, A: Item, B: Item, const N: usize>(
+    unsafe fn dense<D: Wgmma<A, B> + SumItem<16, N>, A: Item, B: Item, const N: usize>(
         sums: &mut SumRegisters<D, 16, N>,
         base: Base,
     ) {
-        let a = base.wrapping_add(A::REGION * REGION_ROWS * 2);
-        let b = base.wrapping_add((B::REGION * REGION_ROWS + 64) * 2);
-        let describe = |start| MatrixDescriptor::<KMajor>::new(start, 128, 256, MatrixSwizzle::None);
-        let rank = Block::current().thread_index().x;
-        let row = rank / 32 * 32 + rank / 8 % 2 * 16 + rank / 16 % 2 * 8 + rank % 8;
         // SAFETY: the caller's promise.
         unsafe {
-            let registers = raw::ldmatrix::<NoTrans, 4>(a.wrapping_add(row as usize));
+            let (a, registers, b) = factors::<A, B>(base);
             raw::wgmma_fence();
-            raw::wgmma_mma_async::<D, A, B, N>(sums, describe(a), describe(b), true);
-            raw::wgmma_mma_async::<D, A, B, N>(sums, registers, describe(b), true);
+            raw::wgmma_mma_async::<D, A, B, N>(sums, a, b, true);
+            raw::wgmma_mma_async::<D, A, B, N>(sums, registers, b, true);
+        }
+    }
+
+    /// Adds those, and then two with a sparse A. One keeps the first half of each group, and one the second.
+    ///
+    /// # Safety
+    /// As for `dense`.
+    #[inline(always)]
+    unsafe fn both<D: SparseWgmma<A, B> + SumItem<16, N>, A: Item, B: Item, const N: usize>(
+        sums: &mut SumRegisters<D, 16, N>,
+        base: Base,
+    ) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            dense::<D, A, B, N>(sums, base);
+            let (a, registers, b) = factors::<A, B>(base);
+            let [first, second] = raw::wgmma_pin([0x4444_4444, 0xeeee_eeee]);
+            raw::wgmma_fence();
+            raw::wgmma_mma_async_sp::<D, A, B, N, 0>(sums, a, b, first, true);
+            raw::wgmma_mma_async_sp::<D, A, B, N, 0>(sums, registers, b, second, true);
         }
     }
 
@@ -153,24 +184,41 @@ ptxkit::if_sm!(90a {
     }
 });
 
-/// Runs each of [`CHAINS`] on registers that all start as its word of `starts`.
-#[kernel(min_sm = 90a, instances(<8>, <16>, <32>, <64>, <96>, <128>, <192>, <256>))]
-pub fn wgmma_chains<const N: usize>(
-    block: Block<128>,
-    image: &[V4],
-    starts: [u32; 4],
-    out: Global<[Registers]>,
-) where
-    f32: ptxkit::raw::SumItem<16, N>,
-    ptxkit::math::F16: ptxkit::raw::SumItem<16, N>,
-    i32: ptxkit::raw::SumItem<16, N>,
-    core::num::Saturating<i32>: ptxkit::raw::SumItem<16, N>,
-{
-    let base = stage(block, image);
-    // SAFETY: the image is there, and every thread takes the same path.
-    unsafe {
-        run_chains!(N, base, starts, out);
-    }
+/// Declares the kernel for each width of float sums, with one that integer sums have, and their list.
+macro_rules! widths {
+    ($($n:tt $w:tt,)*) => {
+        /// Runs each of [`CHAINS`] on registers that all start as its word of `starts`.
+        #[kernel(min_sm = 90a, instances($(<$n, $w>),*))]
+        pub fn wgmma_chains<const N: usize, const W: usize>(
+            block: Block<128>,
+            image: &[V4],
+            starts: [u32; 4],
+            out: Global<[Registers]>,
+        ) where
+            f32: ptxkit::raw::SumItem<16, N>,
+            ptxkit::math::F16: ptxkit::raw::SumItem<16, N>,
+            i32: ptxkit::raw::SumItem<16, W>,
+            core::num::Saturating<i32>: ptxkit::raw::SumItem<16, W>,
+        {
+            let base = stage(block, image);
+            // SAFETY: the image is there, and every thread takes the same path.
+            unsafe {
+                run_chains!(base, starts, out);
+            }
+        }
+
+        #[cfg(not(target_arch = "nvptx64"))]
+        pub const WIDTHS: &[([usize; 2], Chains)] = &[$(([$n, $w], wgmma_chains::<$n, $w>)),*];
+    };
+}
+
+pub type Chains = fn() -> ptxkit::launch::Kernel<(&'static [V4], [u32; 4], Global<[Registers]>)>;
+
+widths! {
+    8 8, 16 16, 24 24, 32 32, 40 8, 48 48, 56 8, 64 64,
+    72 8, 80 80, 88 8, 96 96, 104 8, 112 112, 120 8, 128 128,
+    136 8, 144 144, 152 8, 160 160, 168 8, 176 176, 184 8, 192 192,
+    200 8, 208 208, 216 8, 224 224, 232 8, 240 240, 248 8, 256 256,
 }
 
 /// For each block, an m64n96k16 product with the host's descriptors, whose addresses count from the

@@ -43,6 +43,7 @@ fn expansion() -> Result<String> {
     rustc.env("RUSTC_BOOTSTRAP", "1").args(["device/src/lib.rs", "--crate-name=ptxkit"]);
     rustc.args(["--crate-type=lib", "--edition=2024", "-Zunpretty=expanded"]);
     rustc.args(["-Aexplicit_builtin_cfgs_in_flags", "--cfg=target_arch=\"nvptx64\""]);
+    rustc.arg("--cfg=target_feature=\"sm_90a\"");
     output_of(
         rustc.arg(format!("--extern=ptxkit_macros={}", macros.context("cargo built no macros")?)),
     )

@@ -1,50 +1,41 @@
 //! The loop along K.
 
-use ptxkit::math::Bf16;
-use ptxkit::matrix::{Accumulator, Fragment};
+use ptxkit::matrix::{Accumulator, FactorItem, Fragment, TileMma};
 use ptxkit::pipeline::copy;
 use ptxkit::prelude::*;
-use ptxkit::unroll;
+use ptxkit::tensor::TensorElement;
 
 use super::loader::{Loader, SHARES};
-use super::{DEPTH, STAGES, Stage};
+use super::{STAGES, Stage};
 
 /// The `mma`s along K in a stage.
-const STEPS: usize = DEPTH as usize / 16;
+const STEPS: usize = 4;
 
-/// A warp's 64 × 64 sums.
-pub type Sums = [[Accumulator<f32, 16, 8>; 8]; 4];
-/// Its 64 × 16 of A, and of B.
-type Fragments = ([Fragment<Bf16, 16, 16>; 4], [[Fragment<Bf16, 8, 16>; 2]; 4]);
+/// A warp's part of a tile.
+pub type Sums = Accumulator<f32, 64, 64>;
 
 /// # Safety
 /// The stage is filled, and the block has passed a barrier since.
 #[inline(always)]
-unsafe fn load(warp: Warp, stage: Shared<Stage>, part: [u32; 2], step: usize) -> Fragments {
-    let (a, b) = (stage.at(0).part::<64>(part[0]), stage.at(1).part::<64>(part[1]));
-    let corner = |index: usize| [16 * index as u32, 16 * step as u32];
+unsafe fn load<A, B, const K: usize, const STEP: usize>(
+    warp: Warp,
+    stage: Shared<Stage<A, B, K>>,
+    part: [u32; 2],
+    step: usize,
+) -> (Fragment<A, 64, STEP>, Fragment<B, 64, STEP>)
+where
+    A: TensorElement + FactorItem<64, STEP>,
+    B: TensorElement + FactorItem<64, STEP>,
+{
+    let (a, b) = stage.fields();
+    let corner = [0, (step * STEP) as u32];
     // SAFETY: the caller's promise.
     unsafe {
         (
-            unroll!(for index in 0..4 {
-                Fragment::load(warp, a, corner(index))
-            }),
-            unroll!(for index in 0..4 {
-                Fragment::load_two(warp, b, corner(index))
-            }),
+            Fragment::load(warp, a.part::<64>(part[0]), corner),
+            Fragment::load_b(warp, b.part::<64>(part[1]), corner),
         )
     }
-}
-
-#[inline(always)]
-fn multiply(warp: Warp, (a, b): Fragments, sums: &mut Sums) {
-    unroll!(for column in 0..8 {
-        unroll!(for down in 0..4 {
-            // Turning back at each end lets every `mma` reuse a factor of the one before.
-            let row = if column.is_multiple_of(2) { down } else { 3 - down };
-            sums[row][column] = warp.mma(a[row], b[column / 2][column % 2], sums[row][column]);
-        });
-    });
 }
 
 /// The sums of the warp's `part` of the tile. Afterwards the block is done with its shared memory.
@@ -52,11 +43,24 @@ fn multiply(warp: Warp, (a, b): Fragments, sums: &mut Sums) {
 /// # Safety
 /// The loaders' rows have `k` items, and nothing else is using the dynamic shared memory.
 #[inline(always)]
-pub unsafe fn run(block: Block<128>, [a, b]: [Loader<'_>; 2], k: u32, part: [u32; 2]) -> Sums {
+pub unsafe fn run<A, B, const K: usize, const STEP: usize>(
+    block: Block<128>,
+    a: Loader<'_, A, K>,
+    b: Loader<'_, B, K>,
+    k: u32,
+    part: [u32; 2],
+) -> Sums
+where
+    A: TensorElement + FactorItem<64, STEP>,
+    B: TensorElement + FactorItem<64, STEP> + FactorItem<16, STEP>,
+    f32: TileMma<A, B>,
+{
+    const { assert!(K == STEPS * STEP) }
+    let depth = K as u32;
     let warp = block.warp();
-    let stages = block.dynamic_shared::<[Stage; STAGES as usize]>().at(0);
-    let count = k.div_ceil(DEPTH);
-    let mut sums = [[Accumulator::zeroed(); 8]; 4];
+    let stages = block.dynamic_shared::<[Stage<A, B, K>; STAGES as usize]>().at(0);
+    let count = k.div_ceil(depth);
+    let mut sums = Sums::zeroed();
     // SAFETY: a stage is read after the wait for its copies and a barrier. That same barrier ends the
     // reads of the stage before it, which is refilled next.
     unsafe {
@@ -68,8 +72,8 @@ pub unsafe fn run(block: Block<128>, [a, b]: [Loader<'_>; 2], k: u32, part: [u32
                 _ if number < count => number - 1,
                 _ => count,
             };
-            a.start_ragged(stages.at(number).at(0), slice * DEPTH);
-            b.start_ragged(stages.at(number).at(1), slice * DEPTH);
+            a.start_ragged(stages.at(number).fields().0, slice * depth);
+            b.start_ragged(stages.at(number).fields().1, slice * depth);
             copy::commit();
         }
         copy::wait_for_all_but::<{ STAGES - 2 }>();
@@ -78,7 +82,7 @@ pub unsafe fn run(block: Block<128>, [a, b]: [Loader<'_>; 2], k: u32, part: [u32
         let mut index = 0;
         let mut reading = stages.at(0);
         let mut filling = stages.at(STAGES - 1);
-        let mut next = load(warp, reading, part, 0);
+        let mut next = load::<A, B, K, STEP>(warp, reading, part, 0);
         for ahead in STAGES - 1..count + STAGES - 1 {
             unroll!(for step in 0..STEPS {
                 if step == STEPS - 1 {
@@ -89,12 +93,24 @@ pub unsafe fn run(block: Block<128>, [a, b]: [Loader<'_>; 2], k: u32, part: [u32
                     (filling, reading) = (reading, stages.get_unchecked(index));
                 }
                 let current = next;
-                next = load(warp, reading, part, (step + 1) % STEPS);
+                next = load::<A, B, K, STEP>(warp, reading, part, (step + 1) % STEPS);
                 if step < SHARES && ahead < count {
-                    a.start(filling.at(0), (ahead - 1) * DEPTH, step);
-                    b.start(filling.at(1), (ahead - 1) * DEPTH, step);
+                    a.start(filling.fields().0, (ahead - 1) * depth, step);
+                    b.start(filling.fields().1, (ahead - 1) * depth, step);
                 }
-                multiply(warp, current, &mut sums);
+                let (left, right) = current;
+                sums = match size_of::<A>() {
+                    // The tensor cores keep few bits of a running sum of fp8 products.
+                    1 => Sums::join(unroll!(for index in 0..4 {
+                        let step = warp.mma_tiles(
+                            left,
+                            right.band(index),
+                            Accumulator::<f32, 64, 16>::zeroed(),
+                        );
+                        sums.part::<16>(index).zip(step, |total, step| total + step)
+                    })),
+                    _ => warp.mma_tiles(left, right, sums),
+                };
             });
         }
     }

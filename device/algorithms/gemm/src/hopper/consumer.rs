@@ -1,89 +1,77 @@
-//! Two warpgroups keep the tensor cores busy. Each computes 64 of a tile's 128 rows.
+//! Each of these warpgroups computes 64 of a tile's rows.
 //!
 //! Storing a tile at its end would leave the tensor cores idle meanwhile. So its results are only
 //! rounded then, which halves their registers. They leave during the next tile's first steps.
 
-use ptxkit::matrix::{InFlight, Warpgroup};
-use ptxkit::pipeline::{Consumer, Full};
+use ptxkit::matrix::{Factor, FactorItem, Fragment, Half, Outbox, Rows, SharedFactor, SumItem};
 use ptxkit::prelude::*;
-use ptxkit::unroll;
+use ptxkit::raw::Wgmma;
 
-use super::store::{self, Results, Store};
+use super::product::{CHORES, Overtaking, Product};
 use super::work::Work;
-use super::{PAIR, STAGES, Stage};
+use crate::output::Results;
+use crate::schedule::NO_SLOT;
+use crate::{Finish, Output};
 
-type Ring = Consumer<Stage, STAGES, Cluster<PAIR>>;
-
-/// A tile's sums so far, and the stage that the tensor cores are reading.
-struct Product {
-    sums: InFlight<f32, 256>,
-    stage: Full<Stage, STAGES, Cluster<PAIR>>,
-    group: Warpgroup,
-    half: u32,
-}
-
-impl Product {
-    #[inline(always)]
-    fn start(ring: &mut Ring, group: Warpgroup, half: u32) -> Self {
-        let stage = ring.wait();
-        let (a, b) = stage.data().fields();
-        // SAFETY: the stage is full, and is released only after the wait for this.
-        Self { sums: unsafe { group.mma(a.part::<64>(half), b) }, stage, group, half }
-    }
-
-    #[inline(always)]
-    fn add_next(&mut self, ring: &mut Ring) {
-        let previous = core::mem::replace(&mut self.stage, ring.wait());
-        let (a, b) = self.stage.data().fields();
-        // SAFETY: as in `start`.
-        unsafe { self.sums.mma(a.part::<64>(self.half), b) };
-        // The newest stays in flight, so that the tensor cores never wait for this thread.
-        self.group.wait_for_all_but::<1>();
-        // SAFETY: only `wgmma` has read it, and that is over.
-        unsafe { previous.release_unfenced(self.group.warp()) };
-    }
-
-    #[inline(always)]
-    fn finish(self) -> Results {
-        let sums = self.sums.wait();
-        // SAFETY: as in `add_next`.
-        unsafe { self.stage.release_unfenced(self.group.warp()) };
-        store::round(sums)
-    }
-}
-
-/// Computes the upper rows of each tile if `half` is 0, and else the lower ones.
+/// Sends the 64 columns from `64 * quarter` on, or those of them that the tile has.
 ///
 /// # Safety
-/// As for [`Store::send`].
+/// The outbox and those items of C are this warp's alone.
 #[inline(always)]
-pub unsafe fn run(mut ring: Ring, work: Work, group: Warpgroup, half: u32, store: Store) {
-    let mut unsent: Option<(u32, Results)> = None;
-    for tile in work.tiles() {
-        let mut product = Product::start(&mut ring, group, half);
-        let mut steps = 1..work.steps;
-        if let Some((earlier, results)) = unsent {
-            let corner = work.corner(earlier);
-            // A quarter takes less time than a step, so the tensor cores do not run dry.
-            unroll!(for quarter in 0..4 {
-                if steps.next().is_some() {
-                    product.add_next(&mut ring);
-                }
-                // SAFETY: the caller's promise.
-                unsafe { store.send(corner, &results, quarter) };
-            });
-        }
-        for _ in steps {
-            product.add_next(&mut ring);
-        }
-        unsent = Some((tile, product.finish()));
+unsafe fn send<C: Half + FactorItem<16, N>, const N: usize>(warp: Warp, (items, rows): &Results<C, N>, outbox: Shared<Outbox<C>>, quarter: usize) {
+    const { assert!(N == 16 || N.is_multiple_of(32)) }
+    let to = rows.starting_at([0, 64 * quarter as u32]);
+    if to.is_empty() {
+        return;
     }
-    if let Some((last, results)) = unsent {
-        let corner = work.corner(last);
-        unroll!(for quarter in 0..4 {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match N.saturating_sub(64 * quarter) {
+            0 => {}
+            16 => items.part::<16>(0).send(warp, outbox, to),
+            32 => items.part::<32>(2 * quarter).send(warp, outbox, to),
+            _ => items.part::<64>(quarter).send(warp, outbox, to),
+        }
+    }
+}
+
+/// Computes the 16 rows from `top` on of each of the cluster's tiles.
+///
+/// # Safety
+/// As for [`run`](super::run). The outbox and those rows are this warp's alone.
+#[inline(always)]
+pub unsafe fn run<Stage, A, B, X, Y, C, E, const K: usize, const N: usize, const STAGES: usize, const PROMOTES: bool>(
+    mut product: Product<Stage, Cluster, impl Fn(Shared<Stage>) -> (X, Y), STAGES, PROMOTES>,
+    work: Work,
+    output: Output<C, E>,
+    outbox: Shared<Outbox<C>>,
+    overtaking: Option<Overtaking>,
+    top: u32,
+) where
+    X: Factor<A, 64, K>,
+    Y: SharedFactor<B, N, K>,
+    C: Half + FactorItem<16, N>,
+    E: Finish,
+    f32: Wgmma<A, B> + SumItem<16, N>,
+{
+    let warp = product.group.warp();
+    let mut unsent: Results<C, N> = (Fragment::zeroed(), Rows::new(output.target.c, [0, 0], 0));
+    let mut has_unsent = false;
+    for unit in work.units() {
+        let sums = product.sum::<A, B, X, Y, N, K>(
+            unit.steps,
+            overtaking.filter(|_| work.is_last(unit)),
+            has_unsent,
             // SAFETY: the caller's promise.
-            unsafe { store.send(corner, &results, quarter) }
-        });
+            #[inline(always)]
+            move |quarter| unsafe { send(warp, &unsent, outbox, quarter) },
+        );
+        // SAFETY: the caller's promise.
+        unsent = unsafe { output.take(unit, [top, 0], sums) };
+        has_unsent = unit.slot == NO_SLOT;
     }
-    store.finish();
+    if has_unsent {
+        // SAFETY: the caller's promise.
+        unroll!(for quarter in 0..CHORES { unsafe { send(warp, &unsent, outbox, quarter) } });
+    }
 }

@@ -1,35 +1,41 @@
-//! Which tiles a block computes. Its producer and its consumers each go through them in turn.
+//! Which units a block computes. Its producer and its consumers each go through them in turn.
 
 use ptxkit::prelude::*;
 
-use super::PAIR;
-use crate::TileOrder;
+use crate::Problem;
+use crate::schedule::Unit;
 
 #[derive(Clone, Copy)]
 pub struct Work {
-    pub cluster: Cluster<PAIR>,
-    pub order: TileOrder,
-    /// The stages that each tile takes.
-    pub steps: u32,
+    pub cluster: Cluster,
+    pub problem: Problem,
+    pub block_rows: u32,
 }
 
 impl Work {
-    /// The numbers of the cluster's tiles.
+    /// The cluster's units.
     #[inline(always)]
-    pub fn tiles(self) -> impl Iterator<Item = u32> {
+    pub fn units(self) -> impl Iterator<Item = Unit> {
+        let schedule = self.problem.schedule;
         let mut next = self.cluster.index().x;
-        let stride = self.cluster.grid_shape().x;
-        core::iter::from_fn(move || {
-            let tile = next;
-            next += stride;
-            (tile < self.order.count()).then_some(tile)
-        })
+        core::iter::from_fn(
+            #[inline(always)]
+            move || {
+                let number = next;
+                next += self.cluster.grid_shape().x;
+                if number < schedule.units() { Some(schedule.unit(number)) } else { None }
+            },
+        )
     }
 
-    /// The first row and column of C in the block's half of a tile.
     #[inline(always)]
-    pub fn corner(self, tile: u32) -> [i32; 2] {
-        let [row, column] = self.order.position(tile);
-        [((row * PAIR + self.cluster.rank()) * 128) as i32, column as i32 * 256]
+    pub fn is_last(self, unit: Unit) -> bool {
+        unit.number + self.cluster.grid_shape().x >= self.problem.schedule.units()
+    }
+
+    /// The block's first row in a unit's tile.
+    #[inline(always)]
+    pub fn top(self) -> u32 {
+        self.cluster.rank() * self.block_rows
     }
 }

@@ -1,22 +1,15 @@
 //! Bad input, and the forms that allocate.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use ptxkit_algorithms::{MAX_K, MAX_ROW_LEN, MAX_SORT_LEN, scratch};
-use ptxkit_host::{Error, View};
+use ptxkit_host::View;
 
 use super::{Guarded, load};
 use crate::Rig;
 use crate::check::checks;
+use crate::compare::refused;
 
 checks![bad_input_is_named, one_line_forms];
-
-pub(super) fn refused<T>(outcome: Result<T, Error>, words: &str) -> Result<()> {
-    match outcome {
-        Err(Error::Launch(why)) if why.contains(words) => Ok(()),
-        Err(other) => bail!("the error should say {words:?}, and says: {other}"),
-        Ok(_) => bail!("there is no error that says {words:?}"),
-    }
-}
 
 fn bad_input_is_named(rig: &Rig) -> Result<()> {
     const LEN: usize = 1 << 16;

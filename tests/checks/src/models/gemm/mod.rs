@@ -1,25 +1,51 @@
 //! Matrix products, by both kernels, against sums in `f64`.
 
+pub(super) mod number;
 mod problem;
+mod refusals;
+mod variants;
 
-use anyhow::{Result, bail, ensure};
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result, ensure};
 use ptxkit::math::Bf16;
-use ptxkit_algorithms::gemm::{Gemm, Layout};
-use ptxkit_host::Error;
+use ptxkit::matrix::Half;
+use ptxkit_algorithms::gemm::{Activation, Gemm, Plan, Product};
 
 use crate::check::checks;
 use crate::{Check, Rig, Verdict};
-use problem::Problem;
+use number::Number;
+use problem::{Matrices, Rows, Spec};
 
-checks![sm80, sm90a @ 90a, one_cluster_takes_many_tiles @ 90a, exact_sums, empty_factors_anywhere, bad_layouts];
+type Problem = problem::Problem<Bf16, Bf16, Bf16>;
+
+checks![
+    sm80,
+    sm90a @ 90a,
+    every_plan,
+    one_cluster_takes_many_tiles @ 90a,
+    any_rows,
+    batches,
+    transposed_factors_by_a_copy,
+    scales_bias_and_activations,
+    same_bits_from_a_graph,
+    empty_factors_anywhere,
+    first_kernels,
+];
 
 pub fn all() -> Vec<Check> {
-    CHECKS.to_vec()
+    [CHECKS, refusals::CHECKS, variants::CHECKS].concat()
 }
 
 fn load(rig: &Rig) -> Result<Gemm> {
     // SAFETY: it is that crate's PTX.
     Ok(unsafe { Gemm::from_ptx(&rig.device, rig.ptx("gemm_sm80")?) }?)
+}
+
+/// The product on the rig's own kernel, and if that is another, on the one for sm_80.
+fn both(rig: &Rig, gemm: Gemm) -> Vec<Gemm> {
+    let older = rig.has("90a").then(|| gemm.on(&rig.device.main_stream()).without_wgmma());
+    [gemm].into_iter().chain(older).collect()
 }
 
 /// Each has ragged edges. Between them they go round the ring, and span several tiles each way.
@@ -39,33 +65,211 @@ const LARGE: &[[usize; 3]] = &[
     [40, 40, 100_003],
 ];
 
-fn check_shapes(rig: &Rig, gemm: &Gemm, shapes: &[[usize; 3]]) -> Result<Verdict> {
+fn check_specs(
+    rig: &Rig,
+    gemms: &[Gemm],
+    specs: impl IntoIterator<Item = Spec>,
+) -> Result<Verdict> {
     let mut worst = 0.0_f64;
-    for &shape in shapes {
-        worst = worst.max(Problem::normal(shape, &mut rig.rng()).check(rig, gemm)?);
+    for spec in specs {
+        let problem = Problem::new(rig, spec)?;
+        for gemm in gemms {
+            worst =
+                worst.max(problem.check(rig, |(a, b, c, layout)| gemm.multiply(a, b, c, layout))?);
+        }
     }
     Ok(Verdict::Passed(format!("the worst error is {worst:.3} of the bound")))
 }
 
+fn check_shapes(rig: &Rig, gemm: Gemm, shapes: &[[usize; 3]]) -> Result<Verdict> {
+    check_specs(rig, &[gemm], shapes.iter().copied().map(Spec::new))
+}
+
 fn sm80(rig: &Rig) -> Result<Verdict> {
-    check_shapes(rig, &load(rig)?.without_wgmma(), &[SMALL, rig.scaled(LARGE, &[])].concat())
+    check_shapes(rig, load(rig)?.without_wgmma(), &[SMALL, rig.scaled(LARGE, &[])].concat())
 }
 
 fn sm90a(rig: &Rig) -> Result<Verdict> {
-    check_shapes(rig, &load(rig)?, &[SMALL, rig.scaled(LARGE, &[])].concat())
+    check_shapes(rig, load(rig)?, &[SMALL, rig.scaled(LARGE, &[])].concat())
+}
+
+fn product<'a, A: Number, B: Number, C: Half>(
+    gemm: &'a Gemm,
+    (a, b, c, layout): Matrices<'a, A, B, C>,
+    is_fast: bool,
+) -> Product<'a, A, B, C> {
+    let product = gemm.product(a, b, c, layout);
+    if is_fast { product.fast_accumulation() } else { product }
+}
+
+/// Runs a problem by each of its plans, and gives them. The simulator takes one plan for each tile: that with most
+/// features.
+fn check_plans<A: Number, B: Number, C: Number + Half>(
+    rig: &Rig,
+    gemm: &Gemm,
+    problem: &problem::Problem<A, B, C>,
+    is_fast: bool,
+) -> Result<Vec<Plan>> {
+    let mut plans = Vec::new();
+    problem.run(rig, |matrices| product(gemm, matrices, is_fast).plans().map(|all| plans = all))?;
+    if rig.is_simulated() {
+        plans.sort_by_key(|plan| (!plan.is_paired(), (plan.slices() == 1) == plan.is_paired()));
+        let mut seen = BTreeSet::new();
+        plans.retain(|plan| seen.insert((plan.tile(), plan.is_swapped())));
+    }
+    for &plan in &plans {
+        problem
+            .check(rig, |matrices| product(gemm, matrices, is_fast).plan(plan).run())
+            .with_context(|| format!("by {plan}"))?;
+    }
+    Ok(plans)
+}
+
+/// With small whole numbers only the last rounding is inexact, so every bit is known.
+fn every_plan(rig: &Rig) -> Result<Verdict> {
+    let mut all = Vec::new();
+    let shapes: &[_] = rig.scaled(
+        &[[300, 504, 2000], [131, 301, 200], [9, 9000, 1000], [2100, 2200, 330]],
+        &[[136, 264, 130], [20, 70, 70]],
+    );
+    for gemm in both(rig, load(rig)?.multiprocessors(rig.scaled(u32::MAX, 12))) {
+        for &shape in shapes {
+            all.extend(check_plans(
+                rig,
+                &gemm,
+                &Problem::new(rig, Spec { is_exact: true, ..Spec::new(shape) })?,
+                false,
+            )?);
+        }
+    }
+    ensure!(all.iter().any(|plan| plan.slices() > 1), "no plan cuts K");
+    ensure!(!rig.has("90a") || all.iter().any(Plan::is_paired), "no plan pairs blocks");
+    let tiles = BTreeSet::from_iter(all.iter().map(Plan::tile)).len();
+    Ok(Verdict::Passed(format!("{} plans, with {tiles} sizes of tile", all.len())))
 }
 
 /// Each tile's results leave during the next one, and the ring carries on from tile to tile.
 fn one_cluster_takes_many_tiles(rig: &Rig) -> Result<Verdict> {
-    let shapes: &[_] = rig.scaled(&[[2500, 700, 400], [600, 900, 1]], &[[130, 520, 100]]);
-    check_shapes(rig, &load(rig)?.multiprocessors(2), shapes)
+    let shapes: &[_] = rig.scaled(&[[2500, 700, 400], [600, 900, 1]], &[[130, 780, 100]]);
+    check_shapes(rig, load(rig)?.multiprocessors(2), shapes)
 }
 
-/// With small whole numbers only the last rounding is inexact, so every bit is known.
-fn exact_sums(rig: &Rig) -> Result<()> {
-    let problem = Problem::whole(rig.scaled([300, 500, 2000], [20, 30, 100]), &mut rig.rng());
-    for gemm in [load(rig)?, load(rig)?.without_wgmma()] {
-        problem.check(rig, &gemm)?;
+fn any_rows(rig: &Rig) -> Result<Verdict> {
+    let shapes: &[_] =
+        rig.scaled(&[[2, 9, 8], [70, 50257, 96], [333, 1111, 2221]], &[[2, 9, 8], [19, 71, 133]]);
+    check_specs(
+        rig,
+        &both(rig, load(rig)?),
+        shapes.iter().map(|&shape| Spec { rows: Rows::Anywhere, ..Spec::new(shape) }),
+    )
+}
+
+fn batches(rig: &Rig) -> Result<Verdict> {
+    let batch =
+        Spec { batches: rig.scaled(37, 3), ..Spec::new(rig.scaled([130, 200, 300], [9, 40, 70])) };
+    let specs = [
+        batch,
+        Spec { shares_b: true, ..batch },
+        Spec { rows: Rows::Anywhere, ..batch },
+        Spec { batches: 0, ..batch },
+    ];
+    check_specs(rig, &both(rig, load(rig)?), specs)
+}
+
+const ORDERS: [[bool; 2]; 3] = [[false, true], [true, false], [true, true]];
+
+fn transposed_factors_by_a_copy(rig: &Rig) -> Result<Verdict> {
+    let spec = Spec { batches: 2, ..Spec::new(rig.scaled([300, 500, 700], [9, 70, 66])) };
+    check_specs(rig, &both(rig, load(rig)?), ORDERS.map(|transposed| Spec { transposed, ..spec }))
+}
+
+fn activate(activation: Activation, x: f64) -> f64 {
+    match activation {
+        Activation::Relu => x.max(0.0),
+        Activation::Gelu => {
+            x * (1.0 + ((2.0 / std::f64::consts::PI).sqrt() * (x + 0.044715 * x.powi(3))).tanh())
+                / 2.0
+        }
+        Activation::Silu => x / (1.0 + (-x).exp()),
+        _ => x,
+    }
+}
+
+/// Whether K is cut, and whether the factors are swapped.
+const WAYS: [[bool; 2]; 4] = [[false, false], [true, false], [false, true], [true, true]];
+
+/// The kernel for sm_80 never swaps.
+fn most_like(plans: Vec<Plan>, [is_cut, is_swapped]: [bool; 2]) -> Plan {
+    let plans = plans.into_iter().filter(|plan| (plan.slices() > 1) == is_cut);
+    plans.min_by_key(|plan| plan.is_swapped() != is_swapped).expect("K has several steps")
+}
+
+/// Both in the kernel that sums, and in the one that merges slices.
+fn scales_bias_and_activations(rig: &Rig) -> Result<()> {
+    let shape @ [m, n, _] = rig.scaled([150, 333, 200], [18, 41, 70]);
+    let problem = Problem::new(rig, Spec::new(shape))?;
+    let mut rng = rig.rng();
+    let bias = Vec::from_iter((0..n).map(|_| Bf16::nearest(number::normal(&mut rng))));
+    let scales = Vec::from_iter((0..m + n).map(|_| 0.2 + 0.4 * rng.f32()));
+    let (bias_there, scales_there) = (rig.upload(&bias)?, rig.upload(&scales)?);
+    let cases = [
+        (Activation::Identity, [1, 1]),
+        (Activation::Relu, [m, 1]),
+        (Activation::Gelu, [1, n]),
+        (Activation::Silu, [m, n]),
+    ];
+    for gemm in both(rig, load(rig)?) {
+        for ((activation, [down, across]), way) in
+            cases.into_iter().flat_map(|case| WAYS.map(|way| (case, way)))
+        {
+            let c = problem.run(rig, |(a, b, c, layout)| {
+                let product =
+                    gemm.product(a, b, c, layout).bias(&bias_there).activation(activation);
+                let product =
+                    product.scales(scales_there.slice(..down), scales_there.slice(m..m + across));
+                let plan = most_like(product.plans()?, way);
+                product.plan(plan).run()
+            })?;
+            let finish = |[_, row, column]: [usize; 3], sum: f64| {
+                let scale = f64::from(scales[row % down]) * f64::from(scales[m + column % across]);
+                activate(activation, sum * scale + bias[column].value())
+            };
+            problem
+                .judge(&c, finish)
+                .with_context(|| format!("with {activation:?}, cut and swapped: {way:?}"))?;
+        }
+    }
+    Ok(())
+}
+
+/// Also with the caller's scratch memory, whatever that holds.
+fn same_bits_from_a_graph(rig: &Rig) -> Result<()> {
+    let problem = Problem::new(
+        rig,
+        Spec { rows: Rows::Anywhere, ..Spec::new(rig.scaled([100, 200, 30_001], [3, 20, 2501])) },
+    )?;
+    let gemm = load(rig)?;
+    let bits = |c: Vec<Bf16>| Vec::from_iter(c.into_iter().map(Bf16::to_bits));
+    let first = problem.run(rig, |(a, b, c, layout)| gemm.multiply(a, b, c, layout))?;
+    problem.judge(&first, |_, sum| sum)?;
+    let first = bits(first);
+    for _ in 0..rig.scaled(20, 1) {
+        let lent = problem.run(rig, |(a, b, c, layout)| {
+            let product = gemm.product(a, b, c, layout);
+            assert!(
+                product.plans()?[0].slices() > 1,
+                "the check is of a product that is cut along K"
+            );
+            let mut scratch = rig.output::<u8>(product.scratch_bytes()? + 1)?;
+            product.scratch(scratch.slice_mut(1..)).run()
+        })?;
+        let replayed = problem.run(rig, |(a, b, c, layout)| {
+            let graph = rig.device.capture(|[stream]| gemm.on(stream).multiply(a, b, c, layout))?;
+            // SAFETY: nothing else uses the matrices.
+            unsafe { graph.replay(&rig.device.main_stream()) }?;
+            rig.device.synchronize()
+        })?;
+        ensure!(bits(lent) == first && bits(replayed) == first, "the same product gave other bits");
     }
     Ok(())
 }
@@ -78,32 +282,14 @@ fn empty_factors_anywhere(rig: &Rig) -> Result<()> {
     Ok(())
 }
 
-fn bad_layouts(rig: &Rig) -> Result<()> {
-    let gemm = load(rig)?;
-    let items = rig.zeroed::<Bf16>(256)?;
-    let all = items.as_view();
-    let square = Layout::new([16; 3]);
-    let mut c = rig.output::<Bf16>(256)?;
-    for (a, b, layout, words) in [
-        (all, all, Layout::new([8, 8, 12]), "A, of 8 × 12, has a stride of 12 items"),
-        (all, all, Layout::new([8, 9, 8]), "pad the rows to 16 items"),
-        (all, all, square.strides([16, 8, 16]), "B, of 16 × 16, has a stride of 8 items, so"),
-        (all, all, square.strides([16, 16, 0]), "rows overlap"),
-        (all, all, square.strides([usize::MAX, 16, 16]), "the limit is 2^39"),
-        (all, items.slice(1..), Layout::new([8; 3]), "B, of 8 × 8, starts 2 bytes past"),
-        (items.slice(8..), all, square, "takes 256 items, and its buffer has 248"),
-        (all, all, Layout::new([32, 16, 8]), "C, of 32 × 16, takes 512 items"),
-        (all, all, Layout::new([1, 1, 1 << 31]), "must be at most 2147483136"),
-        (all, all, Layout::new([usize::MAX; 3]), "must be at most"),
-    ] {
-        match gemm.multiply(a, b, &mut c, layout) {
-            Err(Error::Launch(why)) if why.contains(words) => {}
-            other => bail!("{layout:?} should be refused with {words:?}, but gave {other:?}"),
-        }
-    }
-    ensure!(
-        c.to_vec()?.iter().all(|item| item.to_bits() == 0xa5a5),
-        "a refused product wrote to C"
-    );
-    Ok(())
+/// PTX with only the deprecated kernels still multiplies.
+fn first_kernels(rig: &Rig) -> Result<Verdict> {
+    let ptx =
+        ["hopper", "ampere", "merge"].iter().fold(rig.ptx("gemm_sm80")?.to_owned(), |ptx, name| {
+            ptx.replace(&format!("gemm_{name}_"), &format!("gone_{name}_"))
+        });
+    // SAFETY: the kernels that it still names are that crate's.
+    let gemm = unsafe { Gemm::from_ptx(&rig.device, ptx.as_str()) }?;
+    let shapes = [[135, 269, 70], rig.scaled([2500, 3001, 400], [5, 11, 0])];
+    check_specs(rig, &both(rig, gemm), shapes.map(Spec::new))
 }

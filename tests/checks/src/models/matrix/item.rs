@@ -6,7 +6,7 @@ use half::{bf16, f16};
 pub fn bits(item: &str) -> usize {
     match item {
         "B1" => 1,
-        "i8" | "u8" | "E4M3" | "E5M2" => 8,
+        "i8" | "u8" | "E4M3" | "E5M2" | "I4x2" | "U4x2" | "B1x8" => 8,
         "F16" | "Bf16" => 16,
         "f64" => 64,
         _ => 32,
@@ -14,7 +14,7 @@ pub fn bits(item: &str) -> usize {
 }
 
 pub fn is_integer(item: &str) -> bool {
-    matches!(item, "B1" | "i8" | "u8" | "i32" | "Sat")
+    matches!(item, "B1" | "i8" | "u8" | "i32" | "Sat" | "I4x2" | "U4x2" | "B1x8" | "Hamming")
 }
 
 /// The value of the low bits of `word`.
@@ -22,8 +22,8 @@ pub fn value(item: &str, word: u64) -> f64 {
     match item {
         "B1" => (word & 1) as f64,
         "i8" => (word as i8).into(),
-        "u8" => (word as u8).into(),
-        "i32" | "Sat" => (word as i32).into(),
+        "u8" | "I4x2" | "U4x2" | "B1x8" => (word as u8).into(),
+        "i32" | "Sat" | "Hamming" => (word as i32).into(),
         "E4M3" if word & 0x7f == 0x7f => f64::NAN,
         // As a half with the same fields, whose bias is 8 more.
         "E4M3" => value("F16", (word & 0x80) << 8 | (word & 0x7f) << 7) * 256.0,
@@ -68,8 +68,22 @@ pub fn exact(item: &str, rng: &mut Rng) -> u64 {
 /// What an accumulator holds of a sum that is exact, if it is not an integer's.
 pub fn kept(item: &str, sum: f64) -> f64 {
     match item {
-        "i32" => (sum as i64 as i32).into(),
+        "i32" | "Hamming" => (sum as i64 as i32).into(),
         "Sat" => sum.clamp(i32::MIN.into(), i32::MAX.into()),
         _ => sum,
+    }
+}
+
+/// Adds the product of two items to `sum`, with the types of D, A and B.
+pub fn add_product([d, a, b]: [&str; 3], sum: f64, [x, y]: [u64; 2]) -> f64 {
+    let nibble = |item: &str, word: u64| {
+        if item == "I4x2" { f64::from((word << 4) as i8 >> 4) } else { (word & 15) as f64 }
+    };
+    match a {
+        "B1x8" => sum + f64::from(if d == "Hamming" { x ^ y } else { x & y }.count_ones()),
+        "I4x2" | "U4x2" => {
+            sum + nibble(a, x) * nibble(b, y) + nibble(a, x >> 4) * nibble(b, y >> 4)
+        }
+        _ => value(a, x).mul_add(value(b, y), sum),
     }
 }

@@ -1,7 +1,9 @@
 //! Tensor cores.
 
-mod item;
+mod attention;
+pub(super) mod item;
 mod mma;
+mod tiles;
 mod transfer;
 mod warpgroup;
 mod wgmma;
@@ -9,5 +11,13 @@ mod wgmma;
 use crate::Check;
 
 pub fn all() -> Vec<Check> {
-    [transfer::CHECKS, mma::CHECKS, wgmma::CHECKS, warpgroup::CHECKS].concat()
+    [
+        transfer::CHECKS,
+        mma::CHECKS,
+        tiles::CHECKS,
+        wgmma::CHECKS,
+        warpgroup::CHECKS,
+        attention::CHECKS,
+    ]
+    .concat()
 }

@@ -3,6 +3,7 @@
 use std::array::from_fn;
 
 use anyhow::{Context, Result};
+use ptxkit_check_kernels::matrix::mma::KEPT;
 use ptxkit_check_kernels::matrix::warpgroup::{self as kernels, PRODUCTS, Square};
 use ptxkit_host::Launch;
 
@@ -13,7 +14,7 @@ use crate::compare::same_items;
 checks![every_kind_of_factor @ 90a];
 
 /// `a` × `b`ᵀ over their first `depth` columns.
-fn product(a: &Square, b: &Square, depth: usize) -> Square {
+pub(super) fn product(a: &Square, b: &Square, depth: usize) -> Square {
     from_fn(|row| from_fn(|column| (0..depth).map(|k| a[row][k] * b[column][k]).sum()))
 }
 
@@ -25,6 +26,12 @@ fn every_kind_of_factor(rig: &Rig) -> Result<()> {
     let negated = long.map(|row| row.map(|sum| -sum));
     let resumed = from_fn(|i| from_fn(|j| (i * 64 + j) as f32 + long[i][j] + short[i][j]));
     let chained = product(&short, &b, 64);
+    let mut spread = [[0.0; 64]; 64];
+    for (row, k) in (0..64).flat_map(|row| (0..32).map(move |k| (row, k))) {
+        spread[row][k / 2 * 4 + KEPT[kernels::kept_index(row as u32, k as u32 / 2)].1[k % 2]] =
+            a[row][k];
+    }
+    let sparse = product(&spread, &b, 64);
     let models: [(&str, &Square); PRODUCTS] = [
         ("a swizzle of 128 bytes", &long),
         ("a swizzle of 64 bytes", &medium),
@@ -38,6 +45,8 @@ fn every_kind_of_factor(rig: &Rig) -> Result<()> {
         ("the first of two in flight", &short),
         ("the second of two in flight", &medium),
         ("rounded sums as A", &chained),
+        ("a sparse A", &sparse),
+        ("a sparse A of bytes", &sparse),
     ];
 
     let launch = Launch::blocks(1).dynamic_shared(80 * 1024);

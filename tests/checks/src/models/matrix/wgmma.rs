@@ -1,9 +1,7 @@
-//! Every form of `wgmma`, and every layout that a descriptor can name.
+//! Every form of `wgmma`, dense and sparse, and every layout that a descriptor can name.
 
 use anyhow::{Context, Result};
 use fastrand::Rng;
-use ptxkit::launch::Kernel;
-use ptxkit::mem::Global;
 use ptxkit::raw::V4;
 use ptxkit_check_kernels::matrix::wgmma::{self as kernels, CHAINS, ITEMS, REGION_ROWS, Registers};
 use ptxkit_host::Launch;
@@ -41,17 +39,6 @@ fn piece(name: &str, rng: &mut Rng, values: &mut Vec<f64>) -> V4 {
 }
 
 fn every_form(rig: &Rig) -> Result<()> {
-    type Chains = Kernel<(&'static [V4], [u32; 4], Global<[Registers]>)>;
-    let widths: [(usize, fn() -> Chains); 8] = [
-        (8, kernels::wgmma_chains::<8>),
-        (16, kernels::wgmma_chains::<16>),
-        (32, kernels::wgmma_chains::<32>),
-        (64, kernels::wgmma_chains::<64>),
-        (96, kernels::wgmma_chains::<96>),
-        (128, kernels::wgmma_chains::<128>),
-        (192, kernels::wgmma_chains::<192>),
-        (256, kernels::wgmma_chains::<256>),
-    ];
     let mut rng = rig.rng();
     let mut image = vec![V4::default(); ITEMS.len() * REGION_ROWS * 2];
     let mut rows = vec![Vec::new(); ITEMS.len() * REGION_ROWS];
@@ -71,17 +58,29 @@ fn every_form(rig: &Rig) -> Result<()> {
     let model = |chain: usize, row: usize, column: usize| {
         let (sums, factors) = CHAINS[chain];
         factors.iter().fold(item::value(sums, starts[chain].into()), |sum, &[a, b]| {
-            let product = dot(&rows[region(a) + row], &rows[region(b) + 64 + column]);
-            item::kept(sums, item::kept(sums, sum + product) + product)
+            let (a_row, b_row) = (&rows[region(a) + row], region(b) + 64 + column);
+            let run = if a == "Tf32" { 1 } else { 2 };
+            let sparse = |half: usize| {
+                let runs = rows[b_row].chunks(run).chain(rows[b_row + 8].chunks(run));
+                a_row.chunks(run).zip(runs.skip(half).step_by(2)).map(|(x, y)| dot(x, y)).sum()
+            };
+            let dense = dot(a_row, &rows[b_row]);
+            let products = if a == "B1" {
+                [dense, dense, 0.0, 0.0]
+            } else {
+                [dense, dense, sparse(0), sparse(1)]
+            };
+            products.iter().fold(sum, |sum, product| item::kept(sums, sum + product))
         })
     };
     let models: Vec<Vec<f64>> = (0..CHAINS.len())
         .map(|chain| (0..64 * 256).map(|index| model(chain, index / 256, index % 256)).collect())
         .collect();
-    for (n, kernel) in widths {
+    for &(widths, kernel) in kernels::WIDTHS {
         let mut out = rig.output(CHAINS.len())?;
         rig.launch(kernel, launch, (&image, starts, &mut out))?;
         for ((registers, (sums, _)), model) in out.to_vec()?.iter().zip(CHAINS).zip(&models) {
+            let n = widths[usize::from(item::is_integer(sums))];
             let model = model.chunks(256).flat_map(|row| &row[..n]).copied();
             let describe = |index| format!("[{}, {}]", index / n, index % n);
             same_items(&unpack(registers, sums, n), model, describe)

@@ -8,10 +8,10 @@ use ptxkit_algorithms::{Between, Even, Flags, Max, Sum, scratch};
 use ptxkit_host::{Device, Error};
 
 use super::super::Guarded;
-use super::super::refusals::refused;
 use super::load;
 use crate::Rig;
 use crate::check::checks;
+use crate::compare::refused;
 
 checks![bad_input_is_named, bad_offsets_set_a_status, every_job_in_a_graph];
 

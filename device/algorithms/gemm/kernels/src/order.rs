@@ -2,7 +2,7 @@ use core::num::NonZero;
 
 use ptxkit::prelude::*;
 
-/// The order in which C's tiles are computed.
+/// The order in which the deprecated kernels compute C's tiles.
 ///
 /// It goes down a band of a few rows of tiles, then across, and along the next band backwards. So
 /// the tiles that are in work together form a square, whose rows of A and B L2 can hold.

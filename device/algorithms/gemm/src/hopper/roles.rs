@@ -1,0 +1,77 @@
+//! The kernel's body, which gives each warpgroup its job.
+
+use ptxkit::launch::start_next_kernel;
+use ptxkit::matrix::{FactorItem, Half, SumItem};
+use ptxkit::pipeline::Roles;
+use ptxkit::prelude::*;
+use ptxkit::raw::Wgmma;
+
+use super::product::{Overtaking, Product};
+use super::work::Work;
+use super::{Maps, Memory, Operand, Stage, consumer, producer};
+use crate::{Finish, Output};
+
+/// Computes the problem's units, in tiles of `M` × `N` for each block. Any number of clusters will do.
+///
+/// # Safety
+/// - The block has a warpgroup for each 64 rows and one more, and a [`Memory`] of dynamic shared memory.
+/// - A cluster has one block or two. The schedule is for the tile of
+///   a cluster, and each unit has a step.
+/// - The maps are of the problem's factors, and the target is large enough and overlaps neither.
+#[inline(always)]
+pub unsafe fn run<A, B, C, E, const THREADS: u32, const K: usize, const M: usize, const N: usize, const STAGES: usize, const WARPS: usize, const A_BOX: usize, const B_BOX: usize, const PROMOTES: bool>(
+    block: Block<THREADS>,
+    a: Maps<A, K, A_BOX>,
+    b: Maps<B, K, B_BOX>,
+    output: Output<C, E>,
+) where
+    A: Operand<K>,
+    B: Operand<K>,
+    C: Half + FactorItem<16, N>,
+    E: Finish,
+    f32: Wgmma<A::Item, B::Item> + SumItem<16, N>,
+{
+    if block.rank() == 32 {
+        unroll!(for index in 0..2 {
+            a[index].prefetch_descriptor();
+            b[index].prefetch_descriptor();
+        });
+    }
+    start_next_kernel();
+    let memory = block.dynamic_shared::<Memory<Stage<A, B, K, M, N>, C, STAGES, WARPS>>();
+    let (ring, outboxes) = memory.at(0).fields();
+    let work = Work { cluster: Cluster::current(), problem: output.problem, block_rows: M as u32 };
+    let roles = Roles { producer_threads: producer::THREADS, consumer_warps: WARPS as u32 };
+    // SAFETY: the roles are those below, and all blocks of a cluster go through the same units' stages.
+    let (filling, draining) = unsafe { ring.init_in_cluster(block, work.cluster, roles) };
+
+    let group = block.warpgroup();
+    let role = block.warpgroup_index();
+    // A broadcast tells ptxas that the lanes agree, so that it keeps the loops' state in uniform registers.
+    let band = block.warp().broadcast(block.warp_index()) % 4;
+    // Three warpgroups start with 168 registers each, which is too few for the widest tiles.
+    let moves_registers = const { M == 128 && (N > 128 || PROMOTES) };
+    if role == M as u32 / 64 {
+        if moves_registers {
+            // SAFETY: the block has passed a barrier.
+            unsafe { group.release_registers::<40>() };
+        }
+        if band < producer::THREADS && block.warp().elect() {
+            // SAFETY: the caller's promise.
+            unsafe { producer::run::<A, B, K, M, N, STAGES, A_BOX, B_BOX>(filling, work, band, a, b) };
+        }
+    } else {
+        if moves_registers {
+            // SAFETY: 40 + 2 × 232 is 3 × 168.
+            unsafe { group.claim_registers::<232>() };
+        }
+        let factors = |stage: Shared<Stage<A, B, K, M, N>>| {
+            let (a, b) = stage.fields();
+            (A::factor::<M, 64>(a, role % (M as u32 / 64)), B::factor::<N, N>(b, 0))
+        };
+        let product = Product::<_, _, _, STAGES, PROMOTES> { ring: draining, group, factors };
+        let outbox = outboxes.at((4 * role + band) % WARPS as u32);
+        // SAFETY: the caller's promise. Each warp has an outbox and 16 rows of its own.
+        unsafe { consumer::run(product, work, output, outbox, Overtaking::new(block, role), work.top() + 64 * role + 16 * band) };
+    }
+}
