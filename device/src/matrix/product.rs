@@ -216,9 +216,11 @@ impl Warp {
             unsafe {
                 let b_near = layout::get(&b.0, b_grid.block([column, 2 * k]));
                 let block = layout::get(&sums.0, number);
-                let block = if const { Fragment::<A, M, K>::GRID.across() % 2 == 0 } || 2 * k + 1 < a_grid.across() {
+                let is_even = const { Fragment::<A, M, K>::GRID.across().is_multiple_of(2) };
+                let block = if is_even || 2 * k + 1 < a_grid.across() {
                     let b_far = layout::get(&b.0, b_grid.block([column, 2 * k + 1]));
-                    let [near, far]: [[D::Word; 2]; 2] = [layout::get(&a.0, a_first / 2), layout::get(&a.0, a_first / 2 + 1)];
+                    let [near, far]: [[D::Word; 2]; 2] =
+                        [layout::get(&a.0, a_first / 2), layout::get(&a.0, a_first / 2 + 1)];
                     D::deep([near[0], near[1], far[0], far[1]], [b_near, b_far], block)
                 } else {
                     D::shallow(layout::get(&a.0, a_first / 2), [b_near], block)

@@ -7,7 +7,7 @@ const MANUAL: &str = "https://docs.nvidia.com/cuda/parallel-thread-execution/ind
 const CHAPTERS: &[(&str, &str)] = &[
     (
         "asynchronous-multiply-and-accumulate-instruction-",
-        "wgmma.commit_group wgmma.fence wgmma.mma_async wgmma.wait_group",
+        "wgmma.commit_group wgmma.fence wgmma.mma_async wgmma.mma_async.sp wgmma.wait_group",
     ),
     ("control-flow-instructions-", "exit"),
     (
@@ -51,7 +51,7 @@ const CHAPTERS: &[(&str, &str)] = &[
     ),
     (
         "warp-level-matrix-",
-        "ldmatrix=load-instruction-ldmatrix mma=instructions-mma \
+        "ldmatrix=load-instruction-ldmatrix mma=instructions-mma mma.sp=instructions-for-sparse-mma \
          movmatrix=transpose-instruction-movmatrix stmatrix=store-instruction-stmatrix",
     ),
 ];

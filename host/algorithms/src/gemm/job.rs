@@ -225,16 +225,13 @@ impl<'a, A: TensorElement, B: TensorElement, C: Half, E: 'static> Job<'a, A, B, 
             // Even a copy of no bytes needs an aligned source, which an empty factor need not be.
             let aligned = whole.as_view().address() / 16 * 16;
             // SAFETY: the kernel gets none of that memory.
-            let (a, b) = if problem.sizes.extents[2] > 0 {
-                (a, b)
-            } else {
-                unsafe {
-                    (
-                        View::from_raw(device, aligned, 1).slice(..0),
-                        View::from_raw(device, aligned, 1).slice(..0),
-                    )
-                }
+            let empty = unsafe {
+                (
+                    View::from_raw(device, aligned, 1).slice(..0),
+                    View::from_raw(device, aligned, 1).slice(..0),
+                )
             };
+            let (a, b) = if problem.sizes.extents[2] > 0 { (a, b) } else { empty };
             let launch = Launch::blocks(units).dynamic_shared(ampere::SHARED_BYTES);
             let kernel = || {
                 ptxkit::__private::handle::<(&[A], &[B], Global<[C]>, Partial, Problem, E)>(

@@ -115,7 +115,7 @@ pub unsafe extern "C" fn ptxkit_attention(
                 let loaded = unsafe {
                     Attention::from_ptx(
                         stream.device(),
-                        &ptxkit_host::include_kernels!("ptxkit-attention-device"),
+                        &include_kernels!("ptxkit-attention-device"),
                     )
                 }?;
                 place.insert(loaded).on(&stream)

@@ -6,8 +6,8 @@ use ptxkit::tensor::{Swizzle64, Swizzle128, Tile};
 type Halves<const ROWS: usize> = Shared<Tile<[[Bf16; 64]; ROWS], Swizzle128>>;
 type Bytes = Shared<Tile<[[i8; 64]; 64], Swizzle64>>;
 
-pub fn no_such_fragment(_: Fragment<F16, 16, 32>) {} //~ no 16 × 32 fragment of
-pub fn no_such_width(_: Accumulator<f32, 16, 40>) {} //~ no 16 × 40 accumulator of
+pub fn no_such_fragment(_: Fragment<F16, 16, 12>) {} //~ no 16 × 12 fragment of
+pub fn no_such_width(_: Accumulator<f32, 16, 44>) {} //~ no 16 × 44 accumulator of
 
 pub fn mixed_halves(warp: Warp, a: Fragment<F16, 16, 16>, b: Fragment<Bf16, 8, 16>) {
     let _ = warp.mma::<f32, _, _, _, _>(a, b, Accumulator::zeroed()); //~ mismatched types

@@ -1,8 +1,8 @@
-//! The matrix product kernels stay in registers, and ptxas keeps their `wgmma`s in flight. A slip in
+//! The kernels of products and of attention stay in registers, and ptxas keeps their `wgmma`s in flight. A slip in
 //! either leaves the results right, and costs much of the speed.
 
 use ptxkit_build::Arch;
-use ptxkit_test_tools::kernels::GEMM;
+use ptxkit_test_tools::kernels::{ATTENTION, GEMM};
 
 use crate::{build, ptxas};
 
@@ -22,7 +22,9 @@ fn complaints(ptx: &str, arch: Arch) -> Vec<String> {
 fn no_spills_and_no_serialised_wgmma() {
     let [ampere, hopper] = [Arch::SM_80, Arch::SM_90A].map(|arch| build(GEMM, arch));
     assert!(hopper.text().contains("wgmma.mma_async") && ampere.text().contains("mma.sync"));
-    for (ptx, arch) in [(&ampere, Arch::SM_80), (&ampere, Arch::SM_90), (&hopper, Arch::SM_90A)] {
+    let attention = build(ATTENTION, Arch::SM_90A);
+    for (ptx, arch) in [(&ampere, Arch::SM_80), (&hopper, Arch::SM_90A), (&attention, Arch::SM_90A)]
+    {
         assert_eq!(complaints(ptx.text(), arch), [""; 0], "for {arch}");
     }
 

@@ -8,7 +8,7 @@ pub type Square = [[f32; 64]; 64];
 /// How many products [`warpgroup_products`] writes.
 pub const PRODUCTS: usize = 14;
 
-/// Which of [`KEPT`](super::mma::KEPT) each group of a sparse A has.
+/// Which entry of `KEPT` each group of a sparse A has.
 #[inline(always)]
 pub fn kept_index(row: u32, group: u32) -> usize {
     ((row * 17 + group).wrapping_mul(0x9e37_79b9) >> 20) as usize % 6

@@ -44,8 +44,8 @@ pub unsafe fn gemm_repack<T: Plain + Default>(
 
     let mut items = unroll!(for round in 0..ROUNDS {
         let [row, column] = place(round);
-        // SAFETY: the launch's promise.
         if is_inside([row, column]) {
+            // SAFETY: the launch's promise.
             unsafe { *input.get_unchecked(index(from, top + row, left + column)) }
         } else {
             T::default()
