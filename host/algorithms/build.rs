@@ -20,7 +20,7 @@ fn main() {
         let ada = cfg!(feature = "fp8").then_some(Arch::SM_89);
         let gemm = Builder::new("ptxkit-gemm-device")
             .archs([Arch::SM_80, Arch::SM_90A].into_iter().chain(ada));
-        ["f16", "fp8", "transposed"].into_iter().fold(gemm, with_feature).embed();
+        ["f16", "fp8", "transposed"].into_iter().fold(gemm, with_feature).host_only("full").embed();
         if cfg!(feature = "attention") {
             with_feature(
                 Builder::new("ptxkit-attention-device").archs([Arch::SM_80, Arch::SM_90A]),

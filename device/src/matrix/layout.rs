@@ -106,7 +106,10 @@ impl Own {
     /// register of its own.
     #[inline(always)]
     pub fn here() -> Self {
-        Self(crate::raw::opaque::settled(lane::id()) % 32)
+        let lane = crate::raw::opaque::settled(lane::id());
+        // SAFETY: it is still the lane's number.
+        unsafe { core::hint::assert_unchecked(lane < 32) };
+        Self(lane)
     }
 
     /// The number in the matrix of one of its rows.

@@ -104,14 +104,15 @@ impl Batch {
         self.tall * self.wide
     }
 
-    /// How far down and across the block of a register lies, in blocks.
+    /// How far down and across the block of a register lies, in blocks. Numbers past the last start again.
     #[inline(always)]
     const fn place(self, register: u32) -> [u32; 2] {
+        // LLVM would make a remainder of so small a number into a comparison, which takes more instructions.
         let (tall, wide) = (self.tall as u32, self.wide as u32);
         if self.is_by_rows {
-            [register / wide, register % wide]
+            [(register / wide) & (tall - 1), register & (wide - 1)]
         } else {
-            [register % tall, register / tall]
+            [register & (tall - 1), (register / tall) & (wide - 1)]
         }
     }
 }
@@ -145,7 +146,7 @@ impl<T: FactorItem<ROWS, K>, const ROWS: usize, const K: usize> Fragment<T, ROWS
     ) {
         // This reports a bad corner at the caller's line, which a closure cannot.
         let _ = matrix.address(corner, [ROWS as u32, K as u32], (0, 0), 0);
-        let [down, across] = batch.place(own.0 / 8 % batch.len() as u32);
+        let [down, across] = batch.place(own.0 / 8);
         let extent = [8 * batch.tall as u32, Self::WIDTH * batch.wide as u32];
         let count_down = ROWS / 8 / batch.tall;
         each!(number in Parts<Self, u32> => if number < size_of::<Self>() / 4 / batch.len() {

@@ -112,7 +112,8 @@ fn check_plans<A: Number, B: Number, C: Number + Half>(
 ) -> Result<Vec<Plan>> {
     let mut plans = Vec::new();
     problem.run(rig, |matrices| product(gemm, matrices, is_fast).plans().map(|all| plans = all))?;
-    if rig.is_simulated() {
+    // The kernel for sm_80 has few plans.
+    if rig.is_simulated() && rig.has("90a") {
         plans.sort_by_key(|plan| (!plan.is_paired(), (plan.slices() == 1) == plan.is_paired()));
         let mut seen = BTreeSet::new();
         plans.retain(|plan| seen.insert((plan.tile(), plan.is_swapped())));

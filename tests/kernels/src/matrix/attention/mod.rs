@@ -45,18 +45,22 @@ where
         }
     }
 
-    /// Turns scores into weights. The first row sees the columns up to `last_seen`, and each later row one more.
+    /// Turns scores into weights. The block's first row sees the columns up to `last_seen`, and each later row one
+    /// more. The warp's rows start at `top`.
     #[inline(always)]
     fn weigh(
         &mut self,
         warp: Warp,
         mut scores: Accumulator<f32, 16, 64>,
         last_seen: i32,
+        top: u32,
         scale: f32,
     ) -> Accumulator<f32, 16, 64> {
+        // While all warps take the same branch, ptxas keeps the loop's state in uniform registers.
         if last_seen < TILE as i32 {
-            scores = scores
-                .mask(f32::NEG_INFINITY, |[row, column]| column as i32 <= last_seen + row as i32);
+            scores = scores.mask(f32::NEG_INFINITY, |[row, column]| {
+                column as i32 <= last_seen + (top + row) as i32
+            });
         }
         let max = self.max.zip(scores.reduce_rows(warp, Max), math::max);
         let shrink = self.max.zip(max, |old, new| fast::exp2((old - new) * scale));

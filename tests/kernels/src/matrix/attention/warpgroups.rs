@@ -69,7 +69,8 @@ pub fn attention_by_warpgroups(
             let weights = rows.weigh(
                 warp,
                 scores,
-                (first + top + past) as i32 - (step * TILE) as i32,
+                (first + past) as i32 - (step * TILE) as i32,
+                top,
                 shape.scale,
             );
             let mut sums = group.resume(rows.sums);

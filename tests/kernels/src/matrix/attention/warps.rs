@@ -86,7 +86,8 @@ pub fn attention_by_warps<T, const D: usize>(
             let weights = rows.weigh(
                 warp,
                 scores,
-                (first + top + past) as i32 - (step * TILE) as i32,
+                (first + past) as i32 - (step * TILE) as i32,
+                top,
                 shape.scale,
             );
             let v = Fragment::<T, D, 64>::load_b(warp, Transposed(values.at(step % 2)), [0, 0]);
