@@ -33,7 +33,7 @@ pub enum Kept {
 ///     let ones = Sparse::new(Fragment::<i8, 16, 16>::from_fn(|_| 1), |_| Kept::SecondFourth);
 ///     let numbers = Fragment::<i8, 8, 32>::from_fn(|[_, k]| k as i8);
 ///     let sums = block.warp().mma_sparse(ones, numbers, Accumulator::<i32, 16, 8>::zeroed());
-///     sums.for_each(|_, sum| assert_eq!(sum, (1..32).step_by(2).sum()));
+///     sums.for_each(|_, sum| assert_eq!(sum, (1..32).step_by(2).sum::<i32>()));
 /// }
 ///
 /// ptxkit_examples::simulate(odd_columns, 1, ());

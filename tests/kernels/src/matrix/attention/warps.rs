@@ -24,16 +24,16 @@ unsafe fn fetch<T: Half, const D: usize>(
     tensor: ReadOnly<[Packed<T>]>,
     [first, head, heads]: [u32; 3],
 ) {
+    let (row, chunk) = (block.rank() / 8, block.rank() % 8);
+    let stride = heads as usize * (D / 8);
+    let start = (first + row) as usize * stride + head as usize * (D / 8) + chunk as usize;
     unroll!(for pass in 0..8 {
-        let (row, chunk) =
-            (block.rank() / 8 + pass as u32 % 4 * 16, block.rank() % 8 + pass as u32 / 4 * 8);
+        let (down, across) = (pass % 4 * 16, pass / 4 * 8);
         if pass < D / 16 {
-            let index = ((first + row) as usize * heads as usize + head as usize) * (D / 8)
-                + chunk as usize;
+            let to = tile.packed_at([row + down as u32, 8 * (chunk + across as u32)]);
+            let from = tensor.as_slice().get(start + down * stride + across);
             // SAFETY: the caller's promise, and each thread has chunks of its own.
-            unsafe {
-                copy::start_or_zero(tile.packed_at([row, 8 * chunk]), tensor.as_slice().get(index))
-            };
+            unsafe { copy::start_or_zero(to, from) };
         }
     });
 }
@@ -48,7 +48,7 @@ pub fn attention_by_warps<T, const D: usize>(
     v: ReadOnly<[T]>,
     output: Global<[T]>,
 ) where
-    T: Half + FactorItem<16, D> + FactorItem<D, 16> + FactorItem<64, D> + FactorItem<D, 64>,
+    T: Half + FactorItem<16, D> + FactorItem<D, 16>,
     f32: SumItem<16, D>,
 {
     let (queries, keys, values) = block.dynamic_shared::<Memory<T, D>>().at(0).fields();
@@ -81,8 +81,17 @@ pub fn attention_by_warps<T, const D: usize>(
             if step + 1 < steps {
                 fetch_step(step + 1);
             }
-            let k = Fragment::<T, 64, D>::load_b(warp, keys.at(step % 2), [0, 0]);
-            let scores = warp.mma_tiles::<f32, T, T, 16, 64, D>(q, k, Accumulator::zeroed());
+            let mut scores = Accumulator::<f32, 16, 64>::zeroed();
+            unroll!(for part in 0..8 {
+                if part < D / 16 {
+                    let k = Fragment::<T, 64, 16>::load_b(
+                        warp,
+                        keys.at(step % 2),
+                        [0, 16 * part as u32],
+                    );
+                    scores = warp.mma_tiles::<f32, T, T, 16, 64, 16>(q.part::<16>(part), k, scores);
+                }
+            });
             let weights = rows.weigh(
                 warp,
                 scores,
@@ -90,8 +99,13 @@ pub fn attention_by_warps<T, const D: usize>(
                 top,
                 shape.scale,
             );
-            let v = Fragment::<T, D, 64>::load_b(warp, Transposed(values.at(step % 2)), [0, 0]);
-            rows.sums = warp.mma_tiles::<f32, T, T, 16, D, 64>(weights.round(), v, rows.sums);
+            let weights = weights.round::<T>();
+            unroll!(for part in 0..4 {
+                let corner = [0, 16 * part as u32];
+                let v = Fragment::<T, D, 16>::load_b(warp, Transposed(values.at(step % 2)), corner);
+                rows.sums =
+                    warp.mma_tiles::<f32, T, T, 16, D, 16>(weights.part::<16>(part), v, rows.sums);
+            });
         }
 
         rows.means(warp).round::<T>().store(warp, queries, [top, 0]);
