@@ -19,6 +19,7 @@ checks![
     rows_without_keys,
     packed,
     blocks_take_many_tiles,
+    three_warpgroups @ 90a,
     in_a_graph,
     under_load
 ];
@@ -286,6 +287,17 @@ fn blocks_take_many_tiles(rig: &Rig) -> Result<Verdict> {
         ..Spec::dense(sequences, rig.scaled([390, 390], [260, 130]), dimension, is_causal)
     });
     check::<Bf16>(rig, specs.into_iter().skip(rig.scaled(0, 3)))
+}
+
+/// Tiles of 192 queries waste least of these sequences, and each block takes several.
+fn three_warpgroups(rig: &Rig) -> Result<Verdict> {
+    let sequences = rig.scaled(rig.device.multiprocessors() as usize, 2);
+    let spec = |lengths, is_causal| Spec {
+        heads: [1, 1],
+        ..Spec::dense(sequences, lengths, 64, is_causal)
+    };
+    check::<F16>(rig, [spec([330, 140], false)])?;
+    check::<Bf16>(rig, [spec([180, 200], true)])
 }
 
 fn in_a_graph(rig: &Rig) -> Result<()> {
