@@ -23,8 +23,12 @@ fn no_spills_and_no_serialised_wgmma() {
     let [ampere, hopper] = [Arch::SM_80, Arch::SM_90A].map(|arch| build(GEMM, arch));
     assert!(hopper.text().contains("wgmma.mma_async") && ampere.text().contains("mma.sync"));
     let attention = build(ATTENTION, Arch::SM_90A);
-    for (ptx, arch) in [(&ampere, Arch::SM_80), (&hopper, Arch::SM_90A), (&attention, Arch::SM_90A)]
-    {
+    for (ptx, arch) in [
+        (&ampere, Arch::SM_80),
+        (&ampere, Arch::SM_90),
+        (&hopper, Arch::SM_90A),
+        (&attention, Arch::SM_90A),
+    ] {
         assert_eq!(complaints(ptx.text(), arch), [""; 0], "for {arch}");
     }
 
