@@ -53,7 +53,7 @@ pub fn microseconds(plan: &Plan, task: Task) -> f64 {
     // What lies inside C of an average tile.
     let (rows, columns) = (m / down / cluster, n / across);
 
-    let clusters = f64::from((task.multiprocessors / plan.cluster).max(1));
+    let clusters = f64::from(plan.clusters(task));
     let (whole, parts) = (plan.tiles(task) as f64 - sliced, sliced * slices);
     let busy = ((whole + parts) / clusters).min(1.0);
     let own_steps =

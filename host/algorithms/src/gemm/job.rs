@@ -97,7 +97,8 @@ impl<'a, A: TensorElement, B: TensorElement, C: Half, E: 'static> Job<'a, A, B, 
             _ => false,
         };
         let ways = self.kernels.iter().flat_map(|it| [(it.role, false), (it.role, true)]);
-        ways.filter(suits).flat_map(|(role, is_swapped)| plans_of(role, is_swapped, self.task()))
+        let task = self.task();
+        ways.filter(suits).flat_map(move |(role, is_swapped)| plans_of(role, is_swapped, task))
     }
 
     /// The plan and its problem, unless there is nothing to do.
@@ -196,12 +197,10 @@ impl<'a, A: TensorElement, B: TensorElement, C: Half, E: 'static> Job<'a, A, B, 
             let [[a, a_edge], [b, b_edge]] =
                 plan.as_computed([tensors(a, a_storage, a_box)?, tensors(b, b_storage, b_box)?]);
             // More clusters than this would not end any sooner, and would only draw more power.
-            let rounds = units.div_ceil(plan.workers(self.task()));
-            let clusters = if plan.slices() == 1 {
-                units.div_ceil(rounds)
-            } else {
-                units.min(plan.workers(self.task()))
-            };
+            let workers = plan.workers(self.task());
+            let rounds = units.div_ceil(workers);
+            let clusters =
+                if plan.slices() == 1 { units.div_ceil(rounds) } else { units.min(workers) };
             let mut launch =
                 Launch::blocks(clusters * plan.cluster).dynamic_shared(tiling.shared_bytes);
             if plan.is_paired() {

@@ -82,15 +82,17 @@ impl Plan {
         )
     }
 
+    /// How many clusters have multiprocessors of their own at once.
+    pub(super) fn clusters(&self, task: Task) -> u32 {
+        (task.multiprocessors / self.cluster).max(1)
+    }
+
     /// How many units are in work at once.
     pub(super) fn workers(&self, task: Task) -> u32 {
         match self.role {
             // The system keeps 1 KiB of a multiprocessor's 228 for each block.
-            Role::Hopper(tiling) => {
-                (task.multiprocessors / self.cluster).max(1)
-                    * if tiling.shared_bytes <= 113 << 10 { 2 } else { 1 }
-            }
-            _ => task.multiprocessors,
+            Role::Hopper(tiling) if tiling.shared_bytes <= 113 << 10 => 2 * self.clusters(task),
+            _ => self.clusters(task),
         }
     }
 
@@ -129,7 +131,7 @@ pub(super) fn plans_of(role: Role, is_swapped: bool, task: Task) -> impl Iterato
         role != Role::Ampere && single.as_computed(task.shape)[0] > single.block_tile()[0];
     (1..=1 + u32::from(can_pair)).flat_map(move |cluster| {
         let whole = Plan { cluster, ..single };
-        let workers = (task.multiprocessors / cluster).max(1);
+        let workers = whole.clusters(task);
         // These would be a last round that leaves multiprocessors idle. Their slices fill one round, or two.
         let rest = (whole.tiles(task) % u64::from(workers)) as u32;
         let filling = |units: u32| units.checked_div(rest).unwrap_or(0).min(task.steps);
