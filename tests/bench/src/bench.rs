@@ -84,6 +84,11 @@ impl Bench {
         self.filter.starts_with(stem)
     }
 
+    /// What follows `stem/`, if the filter starts with that.
+    pub fn filter_after(&self, stem: &str) -> Option<&str> {
+        self.filter.strip_prefix(stem)?.strip_prefix('/')
+    }
+
     /// The `CUstream` that everything runs on.
     pub fn stream(&self) -> *mut c_void {
         self.device.main_stream().as_raw().expect("the device is a card")

@@ -15,7 +15,7 @@ use crate::Bench;
 use crate::clock::Contender;
 use crate::table::{Row, Work};
 use cublas::{Cublas, Request};
-use shapes::{COLD, MAX_ITEMS, SWEEP, Shape};
+use shapes::{COLD, MAX_EXTENT, MAX_ITEMS, SWEEP, Shape};
 
 /// The stem of the cases that time every plan. They run only if the filter starts with it.
 const PLANS: &str = "gemm-plans";
@@ -32,7 +32,7 @@ impl Case {
     }
 }
 
-fn cases(bench: &Bench) -> Vec<Case> {
+fn cases(bench: &Bench) -> Result<Vec<Case>> {
     let mut groups = vec![
         ("gemm", SWEEP.to_vec()),
         ("gemm-cold", COLD.to_vec()),
@@ -43,10 +43,16 @@ fn cases(bench: &Bench) -> Vec<Case> {
     if bench.is_asked_for(PLANS) {
         groups = vec![(PLANS, [SWEEP, &shapes::random(1, 400)].concat())];
     }
+    for &(stem, _) in &groups {
+        if let Some(named) = bench.filter_after(stem).and_then(shapes::parse) {
+            let case = |shape| Ok(Case { stem, shape: shapes::fitting(shape)? });
+            return named.into_iter().map(case).collect();
+        }
+    }
     let cases = groups
         .into_iter()
         .flat_map(|(stem, shapes)| shapes.into_iter().map(move |shape| Case { stem, shape }));
-    cases.filter(|case| bench.wants(&case.name())).collect()
+    Ok(cases.filter(|case| bench.wants(&case.name())).collect())
 }
 
 /// Normally distributed items: a card draws less power, and so runs faster, on simpler ones.
@@ -93,7 +99,7 @@ struct Memory<T: TensorElement, C: Half> {
 impl<T: TensorElement, C: Half> Memory<T, C> {
     fn new(device: &Device, types: [i32; 2], round: fn(f32) -> T) -> Result<Self> {
         let results = [device.alloc(MAX_ITEMS)?, device.alloc(MAX_ITEMS)?];
-        let (bias, scale) = (normal(device, 1 << 17, C::from_f32)?, device.upload(&[0.5])?);
+        let (bias, scale) = (normal(device, MAX_EXTENT, C::from_f32)?, device.upload(&[0.5])?);
         Ok(Self { types, factors: normal(device, 2 * MAX_ITEMS, round)?, results, bias, scale })
     }
 
@@ -180,7 +186,7 @@ impl<T: TensorElement, C: Half> Memory<T, C> {
 }
 
 pub fn run(bench: &Bench, ptx: &str) -> Result<()> {
-    let cases = cases(bench);
+    let cases = cases(bench)?;
     if cases.is_empty() {
         return Ok(());
     }

@@ -1,11 +1,14 @@
 //! The products that are timed, as M × N × K.
 
+use anyhow::{Result, ensure};
 use fastrand::Rng;
 
 pub type Shape = [usize; 3];
 
 /// No matrix of any case has more items.
 pub const MAX_ITEMS: usize = 1 << 29;
+/// Nor more rows or columns.
+pub const MAX_EXTENT: usize = 1 << 20;
 
 #[rustfmt::skip]
 pub const SWEEP: &[Shape] = &[
@@ -42,9 +45,44 @@ pub fn random(seed: u64, count: usize) -> Vec<Shape> {
         };
         let step = [128, 8][shapes.len() % 2];
         let shape @ [m, n, k] = [extent(0.0, 1), extent(7.0, step), extent(7.0, step)];
-        if (m * n).max(m * k).max(n * k) <= MAX_ITEMS && m * n * k <= 1 << 38 {
+        if fitting(shape).is_ok() && m * n * k <= 1 << 38 {
             shapes.push(shape);
         }
     }
     shapes
+}
+
+/// The shapes of a list such as `1x4096x4096,300x200x100`, if it is one.
+pub fn parse(list: &str) -> Option<Vec<Shape>> {
+    let extents = |shape: &str| -> Option<Vec<usize>> {
+        shape.split('x').map(|extent| extent.parse().ok()).collect()
+    };
+    list.split(',').map(|shape| extents(shape)?.try_into().ok()).collect()
+}
+
+/// The shape, unless the benchmark's buffers cannot hold it.
+pub fn fitting(shape @ [m, n, k]: Shape) -> Result<Shape> {
+    ensure!(
+        shape.iter().all(|extent| (1..=MAX_EXTENT).contains(extent))
+            && (m * n).max(m * k).max(n * k) <= MAX_ITEMS,
+        "cannot time {m}x{n}x{k}: keep each extent from 1 to {MAX_EXTENT}, and each matrix to {MAX_ITEMS} items"
+    );
+    Ok(shape)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_filter_may_name_shapes() {
+        assert_eq!(parse("1x2x3,40x50x60"), Some(vec![[1, 2, 3], [40, 50, 60]]));
+        for part in ["", "4096", "16x14336", "1x2x", "1x2x3x4", "1x2x3,"] {
+            assert_eq!(parse(part), None);
+        }
+        assert!(SWEEP.iter().all(|&shape| fitting(shape).is_ok()));
+        for shape in [[0, 1, 1], [1 << 15, 1, 1 << 15], [usize::MAX; 3]] {
+            assert!(fitting(shape).is_err());
+        }
+    }
 }
