@@ -31,6 +31,9 @@ pub struct Resources {
     pub resident_blocks: u32,
     /// The share of a multiprocessor's warps that those blocks fill, from 0 to 1.
     pub occupancy: f32,
+    /// The clusters that the whole card can run at once, if the launch has clusters. A cluster's multiprocessors
+    /// are neighbours, so large ones leave some idle.
+    pub resident_clusters: Option<u32>,
 }
 
 impl fmt::Display for Resources {

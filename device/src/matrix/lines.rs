@@ -230,12 +230,13 @@ impl<T: SumItem<ROWS, N>, const ROWS: usize, const N: usize> Accumulator<T, ROWS
         PerRow::by_line(
             #[inline(always)]
             |row| {
-                // Two chains, so that neither waits for its own last result.
-                let mut pair = [self.item_at([row, 0]), self.item_at([row, 1])];
-                each!(column in Ratio<N, 1, 4> => if column >= 2 {
-                    pair[column % 2] = operator.combine(pair[column % 2], self.item_at([row, column]));
+                // With one chain for each row, ptxas overlaps a softmax's first powers with the next row's maximum.
+                // With more it finishes all maxima first.
+                let mut share = self.item_at([row, 0]);
+                each!(column in Ratio<N, 1, 4> => if column > 0 {
+                    share = operator.combine(share, self.item_at([row, column]));
                 });
-                operator.combine(pair[0], pair[1])
+                share
             },
         )
     }

@@ -2,13 +2,14 @@
 
 use core::hint::cold_path;
 
-use super::layout::Own;
-use super::{Fragment, Half, Transposed};
+use super::layout::{Own, each};
+use super::{Fragment, Half, SharedMatrix, Transposed};
 use crate::arch::{Sm75, Target};
 use crate::mem::{Global, Packed, Shared};
 use crate::raw::FactorItem;
 use crate::space::{GlobalMemory, Ptr};
 use crate::tensor::{Swizzle, Swizzle32, Swizzle128, Tile};
+use crate::types::unroll::Count;
 use crate::warp::{Group, Warp};
 
 /// The shared memory through which one warp's fragments reach [`Rows`] in global memory.
@@ -118,7 +119,7 @@ impl<T: Half> Rows<T> {
 }
 
 impl<T: Half + FactorItem<16, N>, const N: usize> Fragment<T, 16, N> {
-    /// Writes the fragment, of 16, 32, 48 or 64 columns, to the top left of `to`. It goes 16 bytes at a time if
+    /// Writes the fragment, whose columns are a multiple of 16, to the top left of `to`. It goes 16 bytes at a time if
     /// the rows are aligned to that, and else item by item. Needs sm_75.
     ///
     /// # Safety
@@ -130,13 +131,8 @@ impl<T: Half + FactorItem<16, N>, const N: usize> Fragment<T, 16, N> {
     where
         for<'gate> Target: Sm75,
     {
-        const {
-            assert!(
-                N <= 64 && N.is_multiple_of(16),
-                "an outbox takes 16, 32, 48 or 64 columns: send the fragment in parts"
-            )
-        }
-        let shape @ [rows, columns] = to.within([16, N as u32]).shape;
+        const { assert!(N.is_multiple_of(16), "an outbox takes a multiple of 16 columns") }
+        let [rows, columns] = to.within([16, N as u32]).shape;
         let run = if to.is_transposed { rows } else { columns };
         let is_aligned =
             (to.first.get().addr() as u32 | (2 * to.stride) as u32 | (2 * run)).is_multiple_of(16);
@@ -146,28 +142,71 @@ impl<T: Half + FactorItem<16, N>, const N: usize> Fragment<T, 16, N> {
             [to.stride as u32, (to.stride as u64 >> 32) as u32].map(crate::raw::opaque::settled);
         let to =
             Rows { stride: (u64::from(halves[1]) << 32 | u64::from(halves[0])) as usize, ..to };
-        warp.sync();
-        // SAFETY: the barriers keep the lanes' writes and reads of the outbox apart. Each lane then copies items of its
+        let piece = |number: usize| {
+            let left = 64 * number as u32;
+            let width = (N - 64 * number).min(64);
+            (Rows { first: to.at([0, left]), ..to }, columns.saturating_sub(left), width)
+        };
+        // Each way has its own loop, so that the one that is taken is a straight line of code.
+        // SAFETY: `post` keeps the lanes' writes and reads of the outbox apart. Each lane then copies items of its
         // own, and only those that are inside `to`.
         unsafe {
             if !is_aligned {
                 cold_path();
-                self.store_as(own, outbox, [0, 0]);
-                warp.sync();
-                send_items::<T, N>(own, outbox, to, shape);
+                each!(number in Pieces<N> => {
+                    let (to, columns, width) = piece(number);
+                    self.post(warp, own, outbox, number);
+                    send_items(own, outbox, to, [rows, columns.min(64)], width);
+                });
             } else if to.is_transposed {
                 let outbox =
                     Shared::<Tile<[[T; 16]; 64], Swizzle32>>::from_ptr(outbox.as_ptr().cast());
-                self.store_as(own, Transposed(outbox), [0, 0]);
-                warp.sync();
-                send_chunks(own, outbox, to, [columns, rows], N);
+                each!(number in Pieces<N> => {
+                    let (to, columns, width) = piece(number);
+                    self.post(warp, own, Transposed(outbox), number);
+                    send_chunks(own, outbox, to, [columns, rows], width);
+                });
             } else {
-                self.store_as(own, outbox, [0, 0]);
-                warp.sync();
-                send_chunks(own, outbox, to, shape, 16);
+                each!(number in Pieces<N> => {
+                    let (to, columns, _) = piece(number);
+                    self.post(warp, own, outbox, number);
+                    send_chunks(own, outbox, to, [rows, columns], 16);
+                });
             }
         }
     }
+
+    /// Puts the 64 columns from `64 * piece` on into the outbox, or those of them that there are.
+    ///
+    /// # Safety
+    /// As for [`send`](Self::send).
+    #[inline(always)]
+    unsafe fn post(self, warp: Warp, own: Own, outbox: impl SharedMatrix<T>, piece: usize)
+    where
+        for<'gate> Target: Sm75,
+    {
+        warp.sync();
+        crate::unroll!(for within in 0..4 {
+            if 4 * piece + within < N / 16 {
+                // SAFETY: the caller's promise, and the barriers around this.
+                unsafe {
+                    self.part::<16>(4 * piece + within).store_as(
+                        own,
+                        outbox,
+                        [0, 16 * within as u32],
+                    )
+                };
+            }
+        });
+        warp.sync();
+    }
+}
+
+/// How many times `N` columns fill an outbox.
+struct Pieces<const N: usize>;
+
+impl<const N: usize> Count for Pieces<N> {
+    const VALUE: usize = N.div_ceil(64);
 }
 
 /// Copies `lines` runs of `run` items from the top left of `outbox`, in which at most `most` lines are filled.
@@ -210,13 +249,14 @@ unsafe fn send_chunks<T: Half, S: Swizzle, const WIDTH: usize, const LINES: usiz
 }
 
 /// # Safety
-/// The outbox is filled, and `to` has this shape at least.
+/// `width` columns of the outbox are filled, and `to` has this shape at least.
 #[inline(always)]
-unsafe fn send_items<T: Half, const N: usize>(
+unsafe fn send_items<T: Half>(
     own: Own,
     outbox: Shared<Outbox<T>>,
     to: Rows<T>,
     [rows, columns]: [u32; 2],
+    width: usize,
 ) {
     let mut place = to.at([0, own.0]);
     let [down, across] = if to.is_transposed { [1, to.stride] } else { [to.stride, 1] };
@@ -226,7 +266,7 @@ unsafe fn send_items<T: Half, const N: usize>(
             let column = |half: usize| 32 * half as u32 + own.0;
             // Lanes past the last column read one that has been written.
             let items = crate::unroll!(for half in 0..2 {
-                outbox.at([row % 16, column(half).min(N as u32 - 1) % 64]).read()
+                outbox.at([row % 16, column(half).min(width as u32 - 1) % 64]).read()
             });
             crate::unroll!(for half in 0..2 {
                 if column(half) < columns {

@@ -210,7 +210,28 @@ where
     ) where
         A: Rank<R>,
     {
-        let to = to.in_cluster().as_ptr().cast::<u8>();
+        // SAFETY: the caller's promise.
+        unsafe { self.multicast_to_row(to, 0, corner, signal, blocks) }
+    }
+
+    /// [`multicast`](Self::multicast) of a box with fewer rows than the tile, which it fills from `row` on. So
+    /// each block of a cluster of any size can bring a share. The host's `Tensor::untyped` makes such a map.
+    ///
+    /// # Safety
+    /// As for `multicast`. `row` is a multiple of 8 and of 128 bytes, and the box ends inside the tile.
+    #[inline(always)]
+    pub unsafe fn multicast_to_row<const R: usize>(
+        self,
+        to: Shared<Tile<A, S>>,
+        row: u32,
+        corner: [i32; R],
+        signal: Signal,
+        blocks: u16,
+    ) where
+        A: Rank<R>,
+    {
+        let row_bytes = Tile::<A, S>::PANEL_COLUMNS * size_of::<A::Element>();
+        let to = to.in_cluster().as_ptr().cast::<u8>().wrapping_add(row as usize * row_bytes);
         let barrier = signal.in_cluster();
         let map = self.descriptor;
         each_panel::<A, S, R>(

@@ -127,6 +127,8 @@ pub struct Driver {
     pub version: (u32, u32),
     /// From CUDA 11.8.
     pub launch_extended: Option<super::kernel::LaunchKernelEx>,
+    /// From CUDA 11.8.
+    pub count_clusters: Option<super::kernel::MaxActiveClusters>,
     /// From CUDA 12.0.
     pub encode_tensor_map: Option<super::tensor_map::Encode>,
 }
@@ -174,9 +176,10 @@ impl Driver {
             ));
         }
         // SAFETY: each has the type that the driver's documentation gives.
-        let (launch_extended, encode_tensor_map) = unsafe {
+        let (launch_extended, count_clusters, encode_tensor_map) = unsafe {
             (
                 symbol(library, "cuLaunchKernelEx").ok(),
+                symbol(library, "cuOccupancyMaxActiveClusters").ok(),
                 symbol(library, "cuTensorMapEncodeTiled").ok(),
             )
         };
@@ -184,6 +187,7 @@ impl Driver {
             functions: Functions::find(library)?,
             version,
             launch_extended,
+            count_clusters,
             encode_tensor_map,
         })
     }

@@ -59,6 +59,9 @@ pub type LaunchKernelEx = unsafe extern "system" fn(
     *mut *mut c_void,
 ) -> Status;
 
+pub type MaxActiveClusters =
+    unsafe extern "system" fn(*mut i32, Handle, *const LaunchConfig) -> Status;
+
 /// A kernel of a module, which outlives it.
 pub struct Kernel {
     function: Handle,
@@ -202,6 +205,22 @@ impl Kernel {
         })
     }
 
+    fn resident_clusters(&self, gpu: &Gpu, launch: &LaunchShape) -> Result<Option<u32>, Error> {
+        let &LaunchShape { grid, block, dynamic_shared, .. } = launch;
+        let cluster = launch.cluster.or(self.signature.cluster);
+        let Some((cluster, count)) = cluster.zip(gpu.driver.count_clusters) else {
+            return Ok(None);
+        };
+        let attributes = &Attribute::new(CLUSTER_DIMENSION, cluster);
+        let stream = Handle::default();
+        let config =
+            LaunchConfig { grid, block, dynamic_shared, stream, attributes, attribute_count: 1 };
+        let mut clusters = 0;
+        // SAFETY: the module is loaded, and the pointers are to locals.
+        gpu.call(|_| unsafe { count(&mut clusters, self.function, &config) })?;
+        Ok(Some(clusters as u32))
+    }
+
     pub fn resources(&self, gpu: &Gpu, launch: &LaunchShape) -> Result<Resources, Error> {
         let threads = volume(launch.block) as u32;
         let mut blocks = 0;
@@ -225,6 +244,7 @@ impl Kernel {
             shared_bytes: self.get(gpu, SHARED_SIZE_BYTES)? + launch.dynamic_shared,
             resident_blocks,
             occupancy: (resident_blocks * threads.div_ceil(32)) as f32 / most_warps as f32,
+            resident_clusters: self.resident_clusters(gpu, launch)?,
         })
     }
 }

@@ -95,7 +95,12 @@ pub unsafe fn run<T, const D: usize, const N: usize>(
     output: Output<T>,
     status: Status,
 ) where
-    T: Half + FactorItem<32, D> + FactorItem<32, N> + FactorItem<N, 16> + FactorItem<D, 16>,
+    T: Half
+        + FactorItem<16, D>
+        + FactorItem<32, D>
+        + FactorItem<32, N>
+        + FactorItem<N, 16>
+        + FactorItem<D, 16>,
     f32: SumItem<32, N> + SumItem<32, D>,
 {
     if !work.is_sound(block, status) {

@@ -39,7 +39,7 @@ impl<T: Half> Exit<'_, T> {
         sums: Accumulator<f32, ROWS, D>,
     ) where
         f32: SumItem<ROWS, D>,
-        T: FactorItem<ROWS, D> + FactorItem<ROWS, 64>,
+        T: FactorItem<ROWS, D> + FactorItem<16, D>,
     {
         let Self { warp, work, output, outbox, top } = self;
         if top >= unit.queries {
@@ -57,11 +57,9 @@ impl<T: Half> Exit<'_, T> {
                 [unit.queries - top, D as u32],
                 strides.token,
             );
-            unroll!(for index in 0..4 {
-                let (band, half) = (index / 2, index % 2);
-                if band < ROWS / 16 && half < D / 64 {
-                    let to = rows.starting_at([16 * band as u32, 64 * half as u32]);
-                    means.part::<64>(half).band(band).send(warp, outbox, to);
+            unroll!(for band in 0..2 {
+                if band < ROWS / 16 {
+                    means.band(band).send(warp, outbox, rows.starting_at([16 * band as u32, 0]));
                 }
             });
             if !output.log_sum_exp.is_empty() {

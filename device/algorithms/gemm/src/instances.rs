@@ -7,8 +7,6 @@ use core::any::TypeId;
 pub struct Tiling {
     /// The rows and columns of C that a block computes at a time.
     pub tile: [u32; 2],
-    /// The rows of A and of B that one tensor copy brings.
-    pub boxes: [u32; 2],
     /// Whether A and B are stored with K down their columns.
     pub transposed: [bool; 2],
     /// Whether it keeps the sums of fp8 products in full precision.
@@ -94,36 +92,36 @@ macro_rules! instances {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __kernels {
-    // A tile is its rows and columns, the rows in a box of A and of B, and whether it promotes.
+    // A tile is its rows and columns, and whether it promotes.
     (Product $t:ty, $e:ty) => {
         $crate::__kernels!(@whole 80, ($t, $t, $t, $e):
-            [128, 256, 128, 128, false] [128, 224, 128, 112, false] [128, 192, 128, 96, false] [128, 160, 128, 80, false] [128, 128, 128, 64, false] [128, 16, 128, 8, false] [64, 160, 64, 80, false] [64, 128, 64, 64, false] [64, 96, 64, 48, false] [64, 64, 64, 32, false] [64, 32, 64, 16, false] [64, 16, 64, 8, false])
+            [128, 256, false] [128, 224, false] [128, 192, false] [128, 160, false] [128, 128, false] [128, 16, false] [64, 160, false] [64, 128, false] [64, 96, false] [64, 64, false] [64, 32, false] [64, 16, false])
     };
     (SmallProduct $t:ty, $e:ty) => {
-        $crate::__kernels!(@whole 80, ($t, $t, $t, $e): [128, 128, 128, 64, false])
+        $crate::__kernels!(@whole 80, ($t, $t, $t, $e): [128, 128, false])
     };
     (Fp8Product $a:ty, $b:ty, $c:ty, $e:ty) => {
         $crate::__kernels!(@whole 89, ($a, $b, $c, $e):
-            [128, 256, 128, 128, false] [128, 128, 128, 64, true] [64, 64, 64, 32, true] [128, 16, 128, 8, true])
+            [128, 256, false] [128, 128, true] [64, 64, true] [128, 16, true])
     };
     (TransposedProduct $t:ty, $e:ty) => {{
         use $crate::__ptxkit::matrix::Transposed;
 
-        $crate::__kernels!(@turned ($t, $e): ($t, Transposed<$t>, 128, 64) (Transposed<$t>, $t, 64, 128) (Transposed<$t>, Transposed<$t>, 64, 64))
+        $crate::__kernels!(@turned ($t, $e): ($t, Transposed<$t>) (Transposed<$t>, $t) (Transposed<$t>, Transposed<$t>))
     }};
-    (@turned ($t:ty, $e:ty): $(($a:ty, $b:ty, $a_box:tt, $b_box:tt))*) => {
+    (@turned ($t:ty, $e:ty): $(($a:ty, $b:ty))*) => {
         &[$(
-            $crate::__kernels!(@hopper ($a, $b, $t, $e) [128, 256, $a_box, $b_box, false]),
-            $crate::__kernels!(@hopper ($a, $b, $t, $e) [64, 128, 64, 64, false]),
+            $crate::__kernels!(@hopper ($a, $b, $t, $e) [128, 256, false]),
+            $crate::__kernels!(@hopper ($a, $b, $t, $e) [64, 128, false]),
         )*]
     };
     (@whole $sm:tt, $types:tt: $($tile:tt)*) => {
         &[$crate::__kernels!(@ampere $sm, $types), $crate::__kernels!(@merge $sm, $types), $($crate::__kernels!(@hopper $types $tile)),*]
     };
     // In these, the generic parameters only give each entry point its name.
-    (@hopper ($a:ty, $b:ty, $c:ty, $e:ty) [$m:tt, $n:tt, $a_box:tt, $b_box:tt, $promotes:tt]) => {{
-        use $crate::__ptxkit::{block::Block, kernel, mem::Global, tensor::TensorMap};
-        use $crate::hopper::{self, Boxes, Stored};
+    (@hopper ($a:ty, $b:ty, $c:ty, $e:ty) [$m:tt, $n:tt, $promotes:tt]) => {{
+        use $crate::__ptxkit::{block::Block, kernel, mem::Global};
+        use $crate::hopper::{self, FactorMap, Source, Stored};
 
         type __A = <$a as Stored>::Item;
         type __B = <$b as Stored>::Item;
@@ -133,25 +131,26 @@ macro_rules! __kernels {
         #[kernel(min_sm = 90a, min_blocks = 1, instances(<($a, $b, $c, $e), $m, $n, $promotes>))]
         unsafe fn gemm_hopper<__Name, const M: usize, const N: usize, const PROMOTES: bool>(
             block: Block<{ 2 * $m + 128 }>,
-            a: TensorMap<Boxes<__A, K, $a_box>>,
-            a_edge: TensorMap<Boxes<__A, K, $a_box>>,
-            b: TensorMap<Boxes<__B, K, $b_box>>,
-            b_edge: TensorMap<Boxes<__B, K, $b_box>>,
+            a: FactorMap<$a, K, $m>,
+            a_edge: FactorMap<$a, K, $m>,
+            b: FactorMap<$b, K, $n>,
+            b_edge: FactorMap<$b, K, $n>,
+            rows: [[u32; 2]; 2],
             c: Global<[$c]>,
             partial: Global<[$crate::PartialBlock]>,
             problem: $crate::Problem,
             epilogue: $e,
         ) {
             let output = $crate::Output { problem, target: $crate::Target { c, partial }, epilogue };
+            let (a, b) = (Source { maps: [a, a_edge], rows: rows[0] }, Source { maps: [b, b_edge], rows: rows[1] });
             // SAFETY: the launch's promise.
-            unsafe { hopper::run::<$a, $b, $c, $e, _, K, $m, $n, STAGES, { $m / 16 }, $a_box, $b_box, $promotes>(block, [a, a_edge], [b, b_edge], output) }
+            unsafe { hopper::run::<$a, $b, $c, $e, _, K, $m, $n, STAGES, { $m / 16 }, $promotes>(block, a, b, output) }
         }
 
         $crate::Instance {
             product: ::core::any::TypeId::of::<(__A, __B, $c, $e)>(),
             role: $crate::Role::Hopper($crate::Tiling {
                 tile: [$m, $n],
-                boxes: [$a_box, $b_box],
                 transposed: [<$a as Stored>::IS_TRANSPOSED, <$b as Stored>::IS_TRANSPOSED],
                 promotes: $promotes,
                 shared_bytes: size_of::<hopper::Memory<hopper::Stage<$a, $b, K, $m, $n>, $c, STAGES, { $m / 16 }>>() as u32,

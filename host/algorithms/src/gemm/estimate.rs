@@ -47,11 +47,11 @@ pub fn microseconds(plan: &Plan, task: Task) -> f64 {
     let [tile_rows, tile_columns] = plan.block_tile().map(f64::from);
     let [m, n] = plan.as_computed(task.shape).map(f64::from);
     let [sliced, slices] = plan.cut.map(f64::from);
-    let (batches, steps, cluster) =
-        (f64::from(task.batches), f64::from(task.steps), f64::from(plan.cluster));
-    let (down, across) = ((m / tile_rows / cluster).ceil(), (n / tile_columns).ceil());
+    let (batches, steps) = (f64::from(task.batches), f64::from(task.steps));
+    let [high, wide] = plan.cluster.map(f64::from);
+    let (down, across) = ((m / tile_rows / high).ceil(), (n / tile_columns / wide).ceil());
     // What lies inside C of an average tile.
-    let (rows, columns) = (m / down / cluster, n / across);
+    let (rows, columns) = (m / down / high, n / across / wide);
 
     let clusters = f64::from(plan.clusters(task));
     let (whole, parts) = (plan.tiles(task) as f64 - sliced, sliced * slices);
@@ -67,8 +67,9 @@ pub fn microseconds(plan: &Plan, task: Task) -> f64 {
         * if plan.role == Role::Ampere { MMA_SYNC_FACTOR } else { 1.0 };
     let products =
         each_step(tile_rows / 64.0 * band) * (1.0 - IDLE_GAIN * (1.0 - busy)) + rounds * PER_TILE;
-    let latency = each_step(LEAST_CLOCKS[usize::from(plan.is_paired())]) * unhidden;
-    let straddling = if task.alignment < 128 { rows + columns / cluster.sqrt() } else { 0.0 };
+    let latency = each_step(LEAST_CLOCKS[usize::from(plan.cluster_size() > 1)]) * unhidden;
+    let straddling =
+        if task.alignment < 128 { rows / wide.sqrt() + columns / high.sqrt() } else { 0.0 };
     let copies = each_step((rows + columns) * CLOCKS_PER_ROW[0] + straddling * CLOCKS_PER_ROW[1]);
 
     let row_bytes = steps * STEP_BYTES as f64;
@@ -88,11 +89,11 @@ pub fn microseconds(plan: &Plan, task: Task) -> f64 {
         slowest(&[products, latency, copies, l2, memory, output_bytes * swap / OUTPUT_RATE]);
     let last_tile = PER_LAST_SUM * busy * rows * columns * swap;
     let partial_bytes =
-        parts * (tile_rows * cluster).min(m + 15.0) * tile_columns * size_of::<f32>() as f64;
+        parts * (tile_rows * high).min(m + 15.0) * tile_columns * wide * size_of::<f32>() as f64;
     let merge = if slices > 1.0 {
         PER_MERGE + PER_SLICE * slices + partial_bytes / PARTIAL_RATE
     } else {
         0.0
     };
-    overlapped + last_tile + PER_PAIR * (cluster - 1.0) + merge
+    overlapped + last_tile + PER_PAIR * 0.0 + merge
 }

@@ -72,7 +72,7 @@ impl Gemm {
 
         let order = tile_order([m, n], hopper::CLUSTER_TILE)?;
         // More clusters than this would not end any sooner, and would only draw more power.
-        let rounds = order.count().div_ceil((self.multiprocessors / hopper::PAIR).max(1));
+        let rounds = order.count().div_ceil((self.room.multiprocessors / hopper::PAIR).max(1));
         let blocks = order.count().div_ceil(rounds) * hopper::PAIR;
         let launch = Launch::blocks(blocks).dynamic_shared(hopper::SHARED_BYTES);
         let arguments = (&a, &b, &mut c, order, k.div_ceil(hopper::DEPTH));

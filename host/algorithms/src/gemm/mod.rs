@@ -25,9 +25,11 @@ mod estimate;
 mod first_release;
 mod job;
 mod kernels;
+mod launch;
 mod layout;
 mod plan;
 mod product;
+mod room;
 
 use std::sync::Arc;
 
@@ -44,6 +46,7 @@ pub use layout::Layout;
 pub use plan::Plan;
 pub use product::Product;
 pub use ptxkit_gemm::{Activation, Epilogue};
+use room::Room;
 
 /// The matrix product kernels, loaded on a device. They need sm_80.
 ///
@@ -73,7 +76,7 @@ pub struct Gemm {
     stream: Stream,
     scratch: Keeper,
     uses_wgmma: bool,
-    multiprocessors: u32,
+    room: Room,
 }
 
 impl Gemm {
@@ -96,14 +99,17 @@ impl Gemm {
         let module = device.load(ptx)?;
         let mut kernels = Kernels::default();
         kernels.add(&module, PRODUCTS);
-        let multiprocessors = device.multiprocessors();
+        let room = match kernels.is_empty() {
+            true => Room { multiprocessors: device.multiprocessors(), largest_clusters: 0 },
+            false => Room::of(&module)?,
+        };
         Ok(Self {
             module,
             kernels: kernels.into(),
             stream: device.main_stream(),
             scratch: Keeper::own(device)?,
             uses_wgmma: true,
-            multiprocessors,
+            room,
         })
     }
 
@@ -142,7 +148,8 @@ impl Gemm {
     /// leaves the others to other streams.
     #[must_use]
     pub fn multiprocessors(self, count: u32) -> Self {
-        Self { multiprocessors: count.max(2).min(self.module.device().multiprocessors()), ..self }
+        let multiprocessors = count.max(2).min(self.module.device().multiprocessors());
+        Self { room: Room { multiprocessors, ..self.room }, ..self }
     }
 
     /// Queues C = A × Bᵀ on the device's main stream, or [another](Self::on). A is M × K, B is N × K and C is M × N, all

@@ -150,7 +150,7 @@ impl<T: TensorElement, C: Half> Memory<T, C> {
             let all =
                 gemm.product(&*factors, &*factors, &mut **our_c.borrow_mut(), layout).plans()?;
             plans =
-                all.into_iter().take(if m * n * k > 1 << 35 { 10 } else { 24 }).map(Some).collect();
+                all.into_iter().take(if m * n * k > 1 << 35 { 20 } else { 48 }).map(Some).collect();
         }
         light()?;
         // Near 0 what counts is the error of the sum itself, which grows with its terms and their number.

@@ -7,7 +7,7 @@ use ptxkit::matrix::{Factor, FactorItem, Fragment, Half, Outbox, Rows, SharedFac
 use ptxkit::prelude::*;
 use ptxkit::raw::Wgmma;
 
-use super::product::{CHORES, Overtaking, Product};
+use super::product::{Overtaking, Product};
 use super::work::Work;
 use crate::output::Results;
 use crate::schedule::NO_SLOT;
@@ -35,10 +35,10 @@ unsafe fn send<C: Half + FactorItem<16, N>, const N: usize>(warp: Warp, (items, 
     }
 }
 
-/// Computes the 16 rows from `top` on of each of the cluster's tiles.
+/// Computes the 16 × `N` items whose corner lies at `within` each of the cluster's tiles.
 ///
 /// # Safety
-/// As for [`run`](super::run). The outbox and those rows are this warp's alone.
+/// As for [`run`](super::run). The outbox and those items are this warp's alone.
 #[inline(always)]
 pub unsafe fn run<Stage, A, B, X, Y, C, E, const K: usize, const N: usize, const STAGES: usize, const PROMOTES: bool>(
     mut product: Product<Stage, Cluster, impl Fn(Shared<Stage>) -> (X, Y), STAGES, PROMOTES>,
@@ -46,7 +46,7 @@ pub unsafe fn run<Stage, A, B, X, Y, C, E, const K: usize, const N: usize, const
     output: Output<C, E>,
     outbox: Shared<Outbox<C>>,
     overtaking: Option<Overtaking>,
-    top: u32,
+    within: [u32; 2],
 ) where
     X: Factor<A, 64, K>,
     Y: SharedFactor<B, N, K>,
@@ -67,11 +67,12 @@ pub unsafe fn run<Stage, A, B, X, Y, C, E, const K: usize, const N: usize, const
             move |quarter| unsafe { send(warp, &unsent, outbox, quarter) },
         );
         // SAFETY: the caller's promise.
-        unsent = unsafe { output.take(unit, [top, 0], sums) };
+        unsent = unsafe { output.take(unit, within, sums) };
         has_unsent = unit.slot == NO_SLOT;
     }
-    if has_unsent {
+    let (items, rows) = unsent;
+    if !rows.is_empty() {
         // SAFETY: the caller's promise.
-        unroll!(for quarter in 0..CHORES { unsafe { send(warp, &unsent, outbox, quarter) } });
+        unsafe { items.send(warp, outbox, rows) };
     }
 }

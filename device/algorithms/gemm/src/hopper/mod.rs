@@ -8,13 +8,16 @@
 //! A, B ── tensor copies ─▶ ring ─── wgmma ───▶ sums ── epilogue ─▶ results ── outboxes ─▶ C
 //! ```
 //!
-//! In a cluster of two, the blocks take tiles one above the other, which need the same rows of B. So each loads
-//! half of those, for both. Tensor copies read zeros past the end of K, so the main loop knows of no edge.
+//! The blocks of a cluster take tiles one above the other, which need the same rows of B, or side by side, which
+//! need the same rows of A. So each loads a share of those, for all. Tensor copies read zeros past the end of K, so
+//! the main loop knows of no edge.
 
+mod operand;
 mod stage;
 
 ptxkit::if_sm!(90a {
     mod consumer;
+    mod load;
     mod producer;
     #[doc(hidden)]
     pub mod product;
@@ -24,11 +27,8 @@ ptxkit::if_sm!(90a {
     pub use roles::run;
 });
 
-pub use stage::{Boxes, Maps, Memory, Operand, Stage, Stored, stages};
+pub use operand::{FactorMap, Operand, Source, Stored};
+pub use stage::{Memory, Stage, stages};
 
-/// The rows of the box that loads a factor's last, partial tile. Rows outside a tensor take a copy three times as
-/// long as those inside. The count is even, since neighbouring sums are rounded together.
-#[inline(always)]
-pub fn edge_rows(extent: u32, box_rows: u32) -> u32 {
-    (extent % box_rows).max(1).next_multiple_of(2)
-}
+/// The most blocks in a cluster.
+pub const MAX_CLUSTER: u32 = 4;

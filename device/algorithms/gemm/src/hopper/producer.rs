@@ -1,92 +1,60 @@
-//! Three threads keep the ring full. They run ahead, into the next unit too, as far as there is room.
-//!
-//! One loads A, and the others a half of B each. One thread takes longer to start three copies than a small tile takes
-//! to multiply them.
+//! Two threads keep the ring full, one with each factor. They run ahead, into the next unit too, as far as there
+//! is room.
 
-use ptxkit::pipeline::{Producer, Signal};
+use ptxkit::pipeline::Producer;
 use ptxkit::prelude::*;
-use ptxkit::tensor::TensorMap;
 
+use super::load::{Load, Share};
 use super::work::Work;
-use super::{Boxes, Maps, Operand, Stage, Stored, edge_rows};
+use super::{MAX_CLUSTER, Source};
 use crate::STEP_BYTES;
 
-pub const THREADS: u32 = 3;
-const BOTH_BLOCKS: u16 = 0b11;
+pub const THREADS: u32 = 2;
 
-/// One thread's rows of each tile of a factor.
-struct Share {
-    /// 0 for A, and 1 for B.
-    factor: usize,
-    first: u32,
-    rows: u32,
-    /// Whether the other block of a pair waits for them, so that they cannot be left out.
-    is_awaited: bool,
-}
-
-/// For each stage, calls `copy` with each box of the share: its map, its number in the share, and its corner.
+/// Loads A if `factor` is 0, and B if it is 1. `tile_in` gives its place in a stage.
+///
+/// # Safety
+/// As for [`run`](super::run). One thread of each block of the cluster makes this call for each factor.
 #[inline(always)]
-fn fill<F: Stored, S, const K: usize, const BOX: usize, const STAGES: usize>(
-    ring: &mut Producer<S, STAGES>,
+pub unsafe fn run<F: Load<K>, Stage, const K: usize, const ROWS: usize, const STAGES: usize>(
+    mut ring: Producer<Stage, STAGES>,
     work: Work,
-    share: Share,
-    [whole, edge]: Maps<F, K, BOX>,
-    copy: impl Fn(TensorMap<Boxes<F::Item, K, BOX>>, Shared<S>, u32, [i32; 3], Signal),
+    factor: usize,
+    source: Source<F, K, ROWS>,
+    tile_in: impl Fn(Shared<Stage>) -> Shared<F::Tile<ROWS>>,
 ) {
-    let extent = work.problem.sizes.extents[share.factor];
+    let Source { maps: [whole, edge], rows: [rows, edge_rows] } = source;
+    let is_shared = rows < ROWS as u32;
+    let share = match is_shared {
+        true => Share { first: work.cluster.rank() * rows, rows, blocks: (1 << work.cluster.size()) - 1 },
+        false => Share { first: 0, rows, blocks: 0 },
+    };
     for unit in work.units() {
-        let batch = if work.problem.batch_strides[share.factor] == 0 { 0 } else { unit.corner[0] as i32 };
-        let top = unit.corner[1 + share.factor] + share.first;
-        let (map, rows) = match extent.saturating_sub(top) {
-            0 if !share.is_awaited => (whole, 0),
-            inside if inside < share.rows && !F::IS_TRANSPOSED => (edge, edge_rows(extent, BOX as u32)),
-            _ => (whole, share.rows),
-        };
+        let batch = if work.problem.batch_strides[factor] == 0 { 0 } else { unit.corner[0] as i32 };
+        let top = unit.corner[1 + factor] + work.within()[factor];
+        let inside = work.problem.sizes.extents[factor].saturating_sub(top);
+        let is_whole = |first: u32| first + rows <= inside;
+        // Other blocks wait for a share, so only a tile that is all this block's own can be left out.
+        let is_needed = is_shared || inside > 0;
+        let mut arriving = 0;
+        unroll!(for index in 0..MAX_CLUSTER as usize {
+            let first = index as u32 * rows;
+            if is_needed && first < ROWS as u32 {
+                arriving += if is_whole(first) { rows } else { edge_rows };
+            }
+        });
+        let map = if is_whole(share.first) { whole } else { edge };
         for step in unit.first_step..unit.first_step + unit.steps {
-            // In a pair this waits for the consumers of both blocks.
-            let stage = ring.acquire_bytes(rows.min(share.rows) * STEP_BYTES as u32);
-            for index in (0..share.rows / BOX as u32).filter(|_| rows > 0) {
-                let (row, k) = ((top + index * BOX as u32) as i32, (step * K as u32) as i32);
-                copy(map, stage.data(), index, if F::IS_TRANSPOSED { [batch, k, row] } else { [batch, row, k] }, stage.signal());
+            // This waits for the consumers of every block in the cluster.
+            let stage = ring.acquire_bytes(arriving * STEP_BYTES as u32);
+            let corner = [batch, (top + share.first) as i32, (step * K as u32) as i32];
+            if is_needed {
+                // SAFETY: the stage is empty in every block, and the other shares come from the others.
+                unsafe { F::load(map, tile_in(stage.data()), share, corner, stage.signal()) };
             }
         }
     }
-}
-
-/// # Safety
-/// As for [`run`](super::run). Each number below [`THREADS`] makes this call, in each block of the cluster.
-#[inline(always)]
-pub unsafe fn run<A: Operand<K>, B: Operand<K>, const K: usize, const M: usize, const N: usize, const STAGES: usize, const A_BOX: usize, const B_BOX: usize>(
-    mut ring: Producer<Stage<A, B, K, M, N>, STAGES>,
-    work: Work,
-    number: u32,
-    a: Maps<A, K, A_BOX>,
-    b: Maps<B, K, B_BOX>,
-) {
-    const { assert!((A::IS_TRANSPOSED || A_BOX == M) && (B::IS_TRANSPOSED || 2 * B_BOX == N), "only a transposed share is several boxes") }
-    let is_paired = work.cluster.size() == 2;
-    if number == 2 {
-        let share = Share { factor: 0, first: work.top(), rows: M as u32, is_awaited: false };
-        fill::<A, _, K, A_BOX, STAGES>(&mut ring, work, share, a, #[inline(always)] |map, stage, index, corner, signal| {
-            // SAFETY: the stage is empty.
-            unsafe { map.load(A::part::<M, A_BOX>(stage.fields().0, index), corner, signal) }
-        });
-    } else {
-        let half = number % 2;
-        let share = Share { factor: 1, first: half * N as u32 / 2, rows: N as u32 / 2, is_awaited: is_paired };
-        fill::<B, _, K, B_BOX, STAGES>(&mut ring, work, share, b, #[inline(always)] |map, stage, index, corner, signal| {
-            let to = B::part::<N, B_BOX>(stage.fields().1, half * (N / 2 / B_BOX) as u32 + index);
-            // SAFETY: the stage is empty in both blocks. The half that a block of a pair leaves out comes from the other.
-            unsafe {
-                if !is_paired {
-                    map.load(to, corner, signal);
-                } else if half == work.cluster.rank() {
-                    map.multicast(to, corner, signal, BOTH_BLOCKS);
-                }
-            }
-        });
-    }
-    if is_paired {
+    if work.cluster.size() > 1 {
         ring.finish();
     }
 }

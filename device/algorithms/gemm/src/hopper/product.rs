@@ -7,7 +7,7 @@ use ptxkit::prelude::*;
 use ptxkit::raw::Wgmma;
 
 /// How many chores [`Product::sum`] does between its first steps.
-pub const CHORES: usize = 4;
+const CHORES: usize = 4;
 
 /// Nothing hides the stores of a block's last tile. So there one warpgroup has the tensor cores alone for its last steps, and
 /// stores while the other catches up.
@@ -40,7 +40,7 @@ pub struct Product<Stage, P, F, const STAGES: usize, const PROMOTES: bool> {
 
 impl<Stage, P: Peers, F, const STAGES: usize, const PROMOTES: bool> Product<Stage, P, F, STAGES, PROMOTES> {
     /// The sums of the next `steps` stages, which is at least 1. While the tensor cores work on each of the first,
-    /// it calls `chore` with the next number below [`CHORES`], if it `has_chores`.
+    /// it calls `chore` with the next number below 4, if it `has_chores`.
     #[inline(always)]
     pub fn sum<A, B, X, Y, const N: usize, const K: usize>(&mut self, steps: u32, overtaking: Option<Overtaking>, has_chores: bool, chore: impl Fn(usize)) -> Accumulator<f32, 16, N>
     where

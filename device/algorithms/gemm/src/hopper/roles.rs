@@ -6,41 +6,44 @@ use ptxkit::pipeline::Roles;
 use ptxkit::prelude::*;
 use ptxkit::raw::Wgmma;
 
+use super::load::Load;
 use super::product::{Overtaking, Product};
 use super::work::Work;
-use super::{Maps, Memory, Operand, Stage, consumer, producer};
+use super::{Memory, Source, Stage, consumer, producer};
 use crate::{Finish, Output};
 
 /// Computes the problem's units, in tiles of `M` × `N` for each block. Any number of clusters will do.
 ///
 /// # Safety
 /// - The block has a warpgroup for each 64 rows and one more, and a [`Memory`] of dynamic shared memory.
-/// - A cluster has one block or two. The schedule is for the tile of
-///   a cluster, and each unit has a step.
-/// - The maps are of the problem's factors, and the target is large enough and overlaps neither.
+/// - A cluster has up to [`MAX_CLUSTER`](super::MAX_CLUSTER) blocks. The schedule's tile is theirs in one row or
+///   one column, and each unit has a step.
+/// - The sources are the problem's factors. That which the blocks have in common is in a share for each, of a
+///   multiple of 8 rows, or of 64 if it is transposed.
+/// - The target is large enough, and overlaps neither factor.
 #[inline(always)]
-pub unsafe fn run<A, B, C, E, const THREADS: u32, const K: usize, const M: usize, const N: usize, const STAGES: usize, const WARPS: usize, const A_BOX: usize, const B_BOX: usize, const PROMOTES: bool>(
+pub unsafe fn run<A, B, C, E, const THREADS: u32, const K: usize, const M: usize, const N: usize, const STAGES: usize, const WARPS: usize, const PROMOTES: bool>(
     block: Block<THREADS>,
-    a: Maps<A, K, A_BOX>,
-    b: Maps<B, K, B_BOX>,
+    a: Source<A, K, M>,
+    b: Source<B, K, N>,
     output: Output<C, E>,
 ) where
-    A: Operand<K>,
-    B: Operand<K>,
+    A: Load<K>,
+    B: Load<K>,
     C: Half + FactorItem<16, N>,
     E: Finish,
     f32: Wgmma<A::Item, B::Item> + SumItem<16, N>,
 {
     if block.rank() == 32 {
         unroll!(for index in 0..2 {
-            a[index].prefetch_descriptor();
-            b[index].prefetch_descriptor();
+            A::prefetch::<M>(a.maps[index]);
+            B::prefetch::<N>(b.maps[index]);
         });
     }
     start_next_kernel();
     let memory = block.dynamic_shared::<Memory<Stage<A, B, K, M, N>, C, STAGES, WARPS>>();
     let (ring, outboxes) = memory.at(0).fields();
-    let work = Work { cluster: Cluster::current(), problem: output.problem, block_rows: M as u32 };
+    let work = Work { cluster: Cluster::current(), problem: output.problem, block_tile: [M as u32, N as u32] };
     let roles = Roles { producer_threads: producer::THREADS, consumer_warps: WARPS as u32 };
     // SAFETY: the roles are those below, and all blocks of a cluster go through the same units' stages.
     let (filling, draining) = unsafe { ring.init_in_cluster(block, work.cluster, roles) };
@@ -58,7 +61,12 @@ pub unsafe fn run<A, B, C, E, const THREADS: u32, const K: usize, const M: usize
         }
         if band < producer::THREADS && block.warp().elect() {
             // SAFETY: the caller's promise.
-            unsafe { producer::run::<A, B, K, M, N, STAGES, A_BOX, B_BOX>(filling, work, band, a, b) };
+            unsafe {
+                match band {
+                    0 => producer::run(filling, work, 0, a, |stage| stage.fields().0),
+                    _ => producer::run(filling, work, 1, b, |stage| stage.fields().1),
+                }
+            }
         }
     } else {
         if moves_registers {
@@ -71,7 +79,8 @@ pub unsafe fn run<A, B, C, E, const THREADS: u32, const K: usize, const M: usize
         };
         let product = Product::<_, _, _, STAGES, PROMOTES> { ring: draining, group, factors };
         let outbox = outboxes.at((4 * role + band) % WARPS as u32);
+        let [top, left] = work.within();
         // SAFETY: the caller's promise. Each warp has an outbox and 16 rows of its own.
-        unsafe { consumer::run(product, work, output, outbox, Overtaking::new(block, role), work.top() + 64 * role + 16 * band) };
+        unsafe { consumer::run(product, work, output, outbox, Overtaking::new(block, role), [top + 64 * role + 16 * band, left]) };
     }
 }

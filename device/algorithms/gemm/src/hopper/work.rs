@@ -9,7 +9,8 @@ use crate::schedule::Unit;
 pub struct Work {
     pub cluster: Cluster,
     pub problem: Problem,
-    pub block_rows: u32,
+    /// A block's rows and columns of each unit's tile.
+    pub block_tile: [u32; 2],
 }
 
 impl Work {
@@ -33,9 +34,12 @@ impl Work {
         unit.number + self.cluster.grid_shape().x >= self.problem.schedule.units()
     }
 
-    /// The block's first row in a unit's tile.
+    /// The block's first row and column in a unit's tile.
     #[inline(always)]
-    pub fn top(self) -> u32 {
-        self.cluster.rank() * self.block_rows
+    pub fn within(self) -> [u32; 2] {
+        unroll!(for axis in 0..2 {
+            let own = self.block_tile[axis];
+            if self.problem.schedule.tile[axis] > own { self.cluster.rank() * own } else { 0 }
+        })
     }
 }

@@ -102,8 +102,13 @@ fn product<'a, A: Number, B: Number, C: Half>(
     if is_fast { product.fast_accumulation() } else { product }
 }
 
-/// Runs a problem by each of its plans, and gives them. The simulator takes one plan for each tile: that with most
-/// features.
+/// The rows and columns of a plan's blocks.
+fn cluster(plan: &Plan) -> [u32; 2] {
+    [0, 1].map(|axis| plan.cluster_tile()[axis] / plan.tile()[axis])
+}
+
+/// Runs a problem by each of its plans, and gives them. The simulator takes one plan for each tile, and one for each
+/// shape of cluster with and without a cut.
 fn check_plans<A: Number, B: Number, C: Number + Half>(
     rig: &Rig,
     gemm: &Gemm,
@@ -114,9 +119,12 @@ fn check_plans<A: Number, B: Number, C: Number + Half>(
     problem.run(rig, |matrices| product(gemm, matrices, is_fast).plans().map(|all| plans = all))?;
     // The kernel for sm_80 has few plans.
     if rig.is_simulated() && rig.has("90a") {
-        plans.sort_by_key(|plan| (!plan.is_paired(), (plan.slices() == 1) == plan.is_paired()));
-        let mut seen = BTreeSet::new();
-        plans.retain(|plan| seen.insert((plan.tile(), plan.is_swapped())));
+        rig.rng().shuffle(&mut plans);
+        let (mut tiles, mut ways) = (BTreeSet::new(), BTreeSet::new());
+        plans.retain(|plan| {
+            tiles.insert((plan.tile(), plan.is_swapped()))
+                | ways.insert((cluster(plan), plan.slices() > 1))
+        });
     }
     for &plan in &plans {
         problem
@@ -144,7 +152,8 @@ fn every_plan(rig: &Rig) -> Result<Verdict> {
         }
     }
     ensure!(all.iter().any(|plan| plan.slices() > 1), "no plan cuts K");
-    ensure!(!rig.has("90a") || all.iter().any(Plan::is_paired), "no plan pairs blocks");
+    let clusters = BTreeSet::from_iter(all.iter().map(cluster));
+    ensure!(!rig.has("90a") || clusters.len() == 5, "the only clusters are {clusters:?}");
     let tiles = BTreeSet::from_iter(all.iter().map(Plan::tile)).len();
     Ok(Verdict::Passed(format!("{} plans, with {tiles} sizes of tile", all.len())))
 }
