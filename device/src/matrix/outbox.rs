@@ -142,36 +142,37 @@ impl<T: Half + FactorItem<16, N>, const N: usize> Fragment<T, 16, N> {
             [to.stride as u32, (to.stride as u64 >> 32) as u32].map(crate::raw::opaque::settled);
         let to =
             Rows { stride: (u64::from(halves[1]) << 32 | u64::from(halves[0])) as usize, ..to };
-        let piece = |number: usize| {
-            let left = 64 * number as u32;
-            let width = (N - 64 * number).min(64);
-            (Rows { first: to.at([0, left]), ..to }, columns.saturating_sub(left), width)
-        };
         // Each way has its own loop, so that the one that is taken is a straight line of code.
         // SAFETY: `post` keeps the lanes' writes and reads of the outbox apart. Each lane then copies items of its
         // own, and only those that are inside `to`.
         unsafe {
             if !is_aligned {
                 cold_path();
-                each!(number in Pieces<N> => {
-                    let (to, columns, width) = piece(number);
-                    self.post(warp, own, outbox, number);
-                    send_items(own, outbox, to, [rows, columns.min(64)], width);
+                each!(piece in Pieces<N> => {
+                    self.post(warp, own, outbox, piece);
+                    let to = to.starting_at([0, 64 * piece as u32]).within([16, Pieces::<N>::width(piece)]);
+                    send_items(own, outbox, to, Pieces::<N>::width(piece));
                 });
             } else if to.is_transposed {
                 let outbox =
                     Shared::<Tile<[[T; 16]; 64], Swizzle32>>::from_ptr(outbox.as_ptr().cast());
-                each!(number in Pieces<N> => {
-                    let (to, columns, width) = piece(number);
-                    self.post(warp, own, Transposed(outbox), number);
-                    send_chunks(own, outbox, to, [columns, rows], width);
-                });
+                send_chunks::<_, _, 16, 64, N>(
+                    own,
+                    outbox,
+                    to,
+                    [columns, rows],
+                    #[inline(always)]
+                    |piece| self.post(warp, own, Transposed(outbox), piece),
+                );
             } else {
-                each!(number in Pieces<N> => {
-                    let (to, columns, _) = piece(number);
-                    self.post(warp, own, outbox, number);
-                    send_chunks(own, outbox, to, [rows, columns], 16);
-                });
+                send_chunks::<_, _, 64, 16, N>(
+                    own,
+                    outbox,
+                    to,
+                    [rows, columns],
+                    #[inline(always)]
+                    |piece| self.post(warp, own, outbox, piece),
+                );
             }
         }
     }
@@ -205,59 +206,71 @@ impl<T: Half + FactorItem<16, N>, const N: usize> Fragment<T, 16, N> {
 /// How many times `N` columns fill an outbox.
 struct Pieces<const N: usize>;
 
+impl<const N: usize> Pieces<N> {
+    #[inline(always)]
+    fn width(piece: usize) -> u32 {
+        (N - 64 * piece).min(64) as u32
+    }
+}
+
 impl<const N: usize> Count for Pieces<N> {
     const VALUE: usize = N.div_ceil(64);
 }
 
-/// Copies `lines` runs of `run` items from the top left of `outbox`, in which at most `most` lines are filled.
+/// Copies `lines` runs of `run` items, 64 of the fragment's `N` columns at a time. Those lie along the outbox's longer side.
 ///
 /// # Safety
-/// They are filled, and `to` has room for them at multiples of 16 bytes.
+/// `post` fills the outbox with a piece, and `to` has room for the runs at multiples of 16 bytes.
 #[inline(always)]
-unsafe fn send_chunks<T: Half, S: Swizzle, const WIDTH: usize, const LINES: usize>(
+unsafe fn send_chunks<
+    T: Half,
+    S: Swizzle,
+    const WIDTH: usize,
+    const LINES: usize,
+    const N: usize,
+>(
     own: Own,
     outbox: Shared<Tile<[[T; WIDTH]; LINES], S>>,
     to: Rows<T>,
     [lines, run]: [u32; 2],
-    most: usize,
+    post: impl Fn(usize),
 ) {
     let across = WIDTH as u32 / 8;
     let (line, item) = (own.0 / across, own.0 % across * 8);
     let first = to.first.wrapping_add(line as usize * to.stride + item as usize);
     let below = |pass: usize| pass as u32 * 32 / across;
-    // SAFETY: the caller's promise.
-    unsafe {
-        if item < run {
-            let has = |pass: usize| below(pass) < most as u32;
-            let chunks = crate::unroll!(for pass in 0..4 {
-                if has(pass) {
-                    outbox.packed_at_unchecked([line + below(pass), item]).read()
-                } else {
-                    Packed::splat(T::ZERO)
-                }
-            });
-            crate::unroll!(for pass in 0..4 {
-                if has(pass) && line + below(pass) < lines {
-                    Global::from_ptr(
-                        first.wrapping_add(below(pass) as usize * to.stride).cast::<Packed<T>>(),
-                    )
-                    .write(chunks[pass]);
-                }
-            });
+    let ends = crate::unroll!(for pass in 0..4 {
+        // SAFETY: four passes of a warp just cover the outbox.
+        let from = unsafe { outbox.packed_at_unchecked([line + below(pass), item]) };
+        (from, first.wrapping_add(below(pass) as usize * to.stride))
+    });
+    each!(piece in Pieces<N> => {
+        post(piece);
+        let left = 64 * piece as u32;
+        let ([down, right], filled) = if WIDTH == 64 { ([0, left], 16) } else { ([left, 0], Pieces::<N>::width(piece)) };
+        let has = |pass: usize| below(pass) < filled;
+        if right + item < run {
+            // SAFETY: the caller's promise.
+            unsafe {
+                let chunks = crate::unroll!(for pass in 0..4 {
+                    if has(pass) { ends[pass].0.read() } else { Packed::splat(T::ZERO) }
+                });
+                crate::unroll!(for pass in 0..4 {
+                    if has(pass) && down + line + below(pass) < lines {
+                        let place = ends[pass].1.wrapping_add(down as usize * to.stride + right as usize);
+                        Global::from_ptr(place.cast::<Packed<T>>()).write(chunks[pass]);
+                    }
+                });
+            }
         }
-    }
+    });
 }
 
 /// # Safety
-/// `width` columns of the outbox are filled, and `to` has this shape at least.
+/// `width` columns of the outbox are filled, and `to` is no larger than those.
 #[inline(always)]
-unsafe fn send_items<T: Half>(
-    own: Own,
-    outbox: Shared<Outbox<T>>,
-    to: Rows<T>,
-    [rows, columns]: [u32; 2],
-    width: usize,
-) {
+unsafe fn send_items<T: Half>(own: Own, outbox: Shared<Outbox<T>>, to: Rows<T>, width: u32) {
+    let [rows, columns] = to.shape;
     let mut place = to.at([0, own.0]);
     let [down, across] = if to.is_transposed { [1, to.stride] } else { [to.stride, 1] };
     for row in crate::rolled(0..rows) {
@@ -266,7 +279,7 @@ unsafe fn send_items<T: Half>(
             let column = |half: usize| 32 * half as u32 + own.0;
             // Lanes past the last column read one that has been written.
             let items = crate::unroll!(for half in 0..2 {
-                outbox.at([row % 16, column(half).min(width as u32 - 1) % 64]).read()
+                outbox.at([row % 16, column(half).min(width - 1) % 64]).read()
             });
             crate::unroll!(for half in 0..2 {
                 if column(half) < columns {
