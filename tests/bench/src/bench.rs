@@ -13,7 +13,7 @@ use ptxkit_host::Device;
 use ptxkit_test_tools::bench::{Options, Suite};
 use ptxkit_test_tools::{bundle, kernels};
 
-use crate::clock::{Clock, Contender, Timing};
+use crate::clock::{Clock, Contender, Timing, on_host};
 use crate::table::{Row, Table};
 
 pub struct Bench {
@@ -108,6 +108,17 @@ impl Bench {
     /// [`race`](Self::race) in few rounds.
     pub fn race_briefly(&self, contenders: &mut [Contender<'_>]) -> Result<Vec<Timing>> {
         self.clock.race_for(contenders, 2, 5..=5)
+    }
+
+    /// [`race`](Self::race) by the host's time to queue the work.
+    pub fn race_on_host(&self, contenders: &mut [Contender<'_>]) -> Result<Vec<Timing>> {
+        let mut samples = vec![Vec::new(); contenders.len()];
+        for _ in 0..31 {
+            for (contender, samples) in contenders.iter_mut().zip(&mut samples) {
+                samples.push(on_host(&self.device, contender)?);
+            }
+        }
+        Ok(samples.into_iter().map(Timing::of).collect())
     }
 
     pub fn report(&self, row: Row<'_>) -> Result<()> {

@@ -1,6 +1,7 @@
-//! Times work on one stream, with CUDA events.
+//! Times work on one stream, with CUDA events, or on the host's clock.
 
 use std::ops::RangeInclusive;
+use std::time::Instant;
 
 use anyhow::Result;
 use ptxkit_host::{Device, Launch, Module};
@@ -44,6 +45,18 @@ impl Timing {
         let quartile = |which: usize| samples[(samples.len() - 1) * which / 4];
         Self { median: quartile(2), spread: (quartile(3) - quartile(1)) / quartile(2) }
     }
+}
+
+/// The host's own milliseconds for 1000 calls.
+pub fn on_host(device: &Device, contender: Contender<'_>) -> Result<f64> {
+    /// Few enough that the driver's queue never fills.
+    const BATCH: u32 = 200;
+
+    let start = Instant::now();
+    (0..BATCH).try_for_each(|_| contender())?;
+    let milliseconds = start.elapsed().as_secs_f64() * 1e3 * 1000.0 / f64::from(BATCH);
+    device.synchronize()?;
+    Ok(milliseconds)
 }
 
 pub struct Clock {

@@ -36,6 +36,7 @@ fn cases(bench: &Bench) -> Result<Vec<Case>> {
     let mut groups = vec![
         ("gemm", SWEEP.to_vec()),
         ("gemm-cold", COLD.to_vec()),
+        ("gemm-host", vec![[1024; 3], [1, 4096, 4096], [777, 3000, 5000]]),
         ("gemm-random", shapes::random(2, 100)),
     ];
     let others = ["gemm-f16", "gemm-nn", "gemm-gelu", "gemm-sm80", "gemm-fp8", "gemm-fp8-precise"];
@@ -172,13 +173,13 @@ impl<T: TensorElement, C: Half> Memory<T, C> {
             if has_plain && times[1].median < times[0].median { &mut plain } else { &mut light };
         for plan in plans {
             let contenders: &mut [Contender<'_>] = &mut [&mut || run_ours(plan), peer];
-            let times = if case.stem == PLANS {
-                bench.race_briefly(contenders)
-            } else {
-                bench.race(contenders)
-            }?;
+            let flops = Work::Flops(2.0 * (m * n * k) as f64);
+            let (times, work) = match case.stem {
+                PLANS => (bench.race_briefly(contenders)?, flops),
+                "gemm-host" => (bench.race_on_host(contenders)?, Work::Host),
+                _ => (bench.race(contenders)?, flops),
+            };
             let case = &plan.map_or(name.clone(), |plan| format!("{name}/{plan}"));
-            let work = Work::Flops(2.0 * (m * n * k) as f64);
             bench.report(Row { case, work, ours: times[0], peer: "cuBLAS", theirs: times[1] })?;
         }
         Ok(())

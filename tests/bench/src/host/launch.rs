@@ -2,7 +2,6 @@
 
 use std::ffi::c_void;
 use std::ptr;
-use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use cust::sys;
@@ -11,11 +10,9 @@ use ptxkit::prelude::*;
 use ptxkit_host::{Buffer, Device, Error, Launch, Module, Parameters};
 
 use crate::bench::Bench;
-use crate::clock::Timing;
+use crate::clock::{Timing, on_host};
 use crate::table::{Row, Work};
 
-/// Few enough that the driver's queue never fills.
-const BATCH: u32 = 200;
 const ROUNDS: usize = 301;
 
 #[kernel]
@@ -76,13 +73,6 @@ fn race<P>(
     let stream = device.main_stream().as_raw().expect("the device is a card").cast();
     let mut pointers: Vec<*mut c_void> = parameters.pointers();
 
-    let time = |launch: &mut dyn FnMut() -> Result<()>| {
-        let start = Instant::now();
-        (0..BATCH).try_for_each(|_| launch())?;
-        let milliseconds = start.elapsed().as_secs_f64() * 1e3 * 1000.0 / f64::from(BATCH);
-        device.synchronize()?;
-        anyhow::Ok(milliseconds)
-    };
     let mut samples = [Vec::new(), Vec::new()];
     for _ in 0..ROUNDS {
         let mut context = ptr::null_mut();
@@ -94,10 +84,10 @@ fn race<P>(
             } else {
                 context
             });
-            let ours = time(&mut || Ok(typed(&module, &mut buffers)?));
+            let ours = on_host(&device, &mut || Ok(typed(&module, &mut buffers)?));
             sys::cuCtxSetCurrent(context);
             samples[0].push(ours?);
-            samples[1].push(time(&mut || {
+            samples[1].push(on_host(&device, &mut || {
                 let (arguments, extra) = (pointers.as_mut_ptr(), ptr::null_mut());
                 let status =
                     sys::cuLaunchKernel(function, 1, 1, 1, 32, 1, 1, 0, stream, arguments, extra);
