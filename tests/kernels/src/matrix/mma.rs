@@ -73,9 +73,33 @@ fn multiply_sparse<D, A, B, const HALF: usize, const K: usize>(
     report(warp.mma_sparse(a, b, c), out);
 }
 
+/// The selected lanes say to keep the last two of each group, and the others the first two.
+#[inline(always)]
+fn multiply_selected<D, A, B, const HALF: usize, const K: usize, const SELECTOR: u32>(
+    _: Warp,
+    case: &Case,
+    out: Global<[[u64; 8]; 16]>,
+) where
+    D: SparseMma<A, B, K>,
+    A: FactorItem<16, HALF> + FactorItem<8, K>,
+    B: FactorItem<8, K>,
+{
+    let a = Fragment::<A, 16, HALF>::from_fn(|[i, k]| from_word(case.a[i as usize][k as usize]));
+    let b = Fragment::<B, 8, K>::from_fn(|[j, k]| from_word(case.b[j as usize][k as usize]));
+    let c = Accumulator::<D, 16, 8>::from_fn(|[i, j]| from_word(case.c[i as usize][j as usize]));
+    let is_selected = lane::id() % 4 * D::SELECTORS / 4 == SELECTOR;
+    let metadata = if is_selected { 0xeeee_eeee } else { 0x4444_4444 };
+    // SAFETY: 16 × K / 2 items take the registers of 8 × K. All lanes make this call, with valid metadata.
+    let sums = unsafe {
+        let a = core::mem::transmute_copy(&a.to_registers());
+        raw::mma_sp::<D, A, B, K, SELECTOR>(a, b.to_registers(), c.to_registers(), metadata)
+    };
+    report(Accumulator::<D, 16, 8>::from_registers(sums), out);
+}
+
 /// Declares a kernel that runs one of these forms on a case for each block, and their list.
 macro_rules! forms {
-    ($kernel:ident, $list:ident, $multiply:ident, $sm:tt: $($d:ident $a:ident $b:ident $m:literal $k:literal;)*) => {
+    ($kernel:ident, $list:ident, $multiply:ident, $sm:tt: $($d:ident $a:ident $b:ident $m:literal $k:literal $([$selector:literal])?;)*) => {
         pub const $list: &[Form] =
             &[$(([stringify!($d), stringify!($a), stringify!($b)], $m, $k)),*];
 
@@ -85,7 +109,7 @@ macro_rules! forms {
             let out = out.at(block.index().x);
             let mut numbers = 0..;
             $(if numbers.next() == Some(form) {
-                return $multiply::<$d, $a, $b, $m, $k>(block.warp(), case, out);
+                return $multiply::<$d, $a, $b, $m, $k $(, $selector)?>(block.warp(), case, out);
             })*
         }
     };
@@ -144,20 +168,12 @@ forms! { sparse_mma_of_sm90, SPARSE_SM90_FORMS, multiply_sparse, 90:
     f32 E4M3 E4M3 32 64; f32 E4M3 E5M2 32 64; f32 E5M2 E4M3 32 64; f32 E5M2 E5M2 32 64;
 }
 
-/// Under each selector, sums the numbers of the columns that a row keeps. One lane of every four, `odd_one`, says to
-/// keep the last two of each group, and the others the first two.
-#[kernel(min_sm = 80)]
-pub fn sparse_selectors(_block: Block<32>, odd_one: u32, out: Global<[[f32; 4]; 32]>) {
-    let ones = Fragment::<F16, 16, 8>::from_fn(|_| F16::from_f32(1.0)).to_registers();
-    let numbers = Fragment::<F16, 8, 16>::from_fn(|[_, k]| F16::from_f32(k as f32)).to_registers();
-    let metadata = if lane::id() % 4 == odd_one { 0xeeee_eeee } else { 0x4444_4444 };
-    // SAFETY: all lanes make these calls with valid metadata, and each has a result of its own.
-    unsafe {
-        out.at(lane::id()).write([
-            raw::mma_sp::<f32, F16, F16, 16, 0>(ones, numbers, [0.0; 4], metadata)[0],
-            raw::mma_sp::<f32, F16, F16, 16, 1>(ones, numbers, [0.0; 4], metadata)[1],
-            raw::mma_sp::<f32, F16, F16, 16, 2>(ones, numbers, [0.0; 4], metadata)[2],
-            raw::mma_sp::<f32, F16, F16, 16, 3>(ones, numbers, [0.0; 4], metadata)[3],
-        ]);
-    }
+forms! { sparse_selectors, SELECTED_FORMS, multiply_selected, 80:
+    f32 F16 F16 8 16 [0]; f32 F16 F16 8 16 [1]; f32 F16 F16 8 16 [2]; f32 F16 F16 8 16 [3];
+    F16 F16 F16 8 16 [3]; f32 Bf16 Bf16 8 16 [1]; f32 Bf16 Bf16 8 16 [2];
+    f32 F16 F16 16 32 [0]; f32 F16 F16 16 32 [1]; F16 F16 F16 16 32 [1]; f32 Bf16 Bf16 16 32 [1];
+    f32 Tf32 Tf32 4 8 [0]; f32 Tf32 Tf32 4 8 [1]; f32 Tf32 Tf32 4 8 [2]; f32 Tf32 Tf32 4 8 [3];
+    f32 Tf32 Tf32 8 16 [0]; f32 Tf32 Tf32 8 16 [1];
+    i32 i8 i8 16 32 [0]; i32 i8 u8 16 32 [1]; Sat u8 i8 16 32 [1];
+    i32 I4x2 I4x2 16 32 [0]; i32 I4x2 U4x2 16 32 [1]; Sat U4x2 I4x2 16 32 [1];
 }

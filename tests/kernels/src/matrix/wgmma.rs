@@ -16,7 +16,7 @@ pub type Registers = [[u64; 64]; 128];
 /// Declares the list of each type of sums with the factors that are added to it, and a macro that
 /// runs them all.
 macro_rules! chains {
-    ($($d:ident $width:ident: $($add:ident $a:ident $b:ident),*;)*) => {
+    ($($d:ident $width:ident: $($add:ident $a:ident $b:ident $($selector:literal)?),*;)*) => {
         pub const CHAINS: &[(&str, &[[&str; 2]])] =
             &[$((stringify!($d), &[$([stringify!($a), stringify!($b)]),*])),*];
 
@@ -27,7 +27,7 @@ macro_rules! chains {
                 $({
                     let number: usize = numbers.next().unwrap_or_default();
                     let mut sums = filled($starts[number]);
-                    $($add::<$d, $a, $b, $width>(&mut sums, $base);)*
+                    $($add::<$d, $a, $b, $width $(, $selector)?>(&mut sums, $base);)*
                     finish(sums, $out.at(number));
                 })*
             };
@@ -36,11 +36,11 @@ macro_rules! chains {
 }
 
 chains! {
-    f32 N: both F16 F16, both Bf16 Bf16, both Tf32 Tf32,
-        both E4M3 E4M3, both E4M3 E5M2, both E5M2 E4M3, both E5M2 E5M2;
-    F16 N: both F16 F16, both E4M3 E4M3, both E4M3 E5M2, both E5M2 E4M3, both E5M2 E5M2;
-    i32 W: both i8 i8, both i8 u8, both u8 i8, both u8 u8, dense B1 B1;
-    Sat W: both i8 i8, both i8 u8, both u8 i8, both u8 u8;
+    f32 N: both F16 F16 1, both Bf16 Bf16 1, both Tf32 Tf32 1,
+        both E4M3 E4M3 0, both E4M3 E5M2 0, both E5M2 E4M3 0, both E5M2 E5M2 0;
+    F16 N: both F16 F16 1, both E4M3 E4M3 0, both E4M3 E5M2 0, both E5M2 E4M3 0, both E5M2 E5M2 0;
+    i32 W: both i8 i8 0, both i8 u8 0, both u8 i8 0, both u8 u8 0, dense B1 B1;
+    Sat W: both i8 i8 0, both i8 u8 0, both u8 i8 0, both u8 u8 0;
 }
 
 ptxkit::if_sm!(90a {
@@ -136,7 +136,7 @@ ptxkit::if_sm!(90a {
     /// # Safety
     /// As for `dense`.
     #[inline(always)]
-    unsafe fn both<D: SparseWgmma<A, B> + SumItem<16, N>, A: Item, B: Item, const N: usize>(
+    unsafe fn both<D: SparseWgmma<A, B> + SumItem<16, N>, A: Item, B: Item, const N: usize, const SELECTOR: u32>(
         sums: &mut SumRegisters<D, 16, N>,
         base: Base,
     ) {
@@ -144,10 +144,13 @@ ptxkit::if_sm!(90a {
         unsafe {
             dense::<D, A, B, N>(sums, base);
             let (a, registers, b) = factors::<A, B>(base);
-            let [first, second] = raw::wgmma_pin([0x4444_4444, 0xeeee_eeee]);
+            // Where a form has two selectors, each pair of lanes gives the metadata of one product.
+            let halves = [0x4444_4444, 0xeeee_eeee];
+            let of_pair = halves[lane::id() as usize / 2 % 2];
+            let [first, second] = raw::wgmma_pin(if SELECTOR == 0 { halves } else { [of_pair; 2] });
             raw::wgmma_fence();
             raw::wgmma_mma_async_sp::<D, A, B, N, 0>(sums, a, b, first, true);
-            raw::wgmma_mma_async_sp::<D, A, B, N, 0>(sums, registers, b, second, true);
+            raw::wgmma_mma_async_sp::<D, A, B, N, SELECTOR>(sums, registers, b, second, true);
         }
     }
 

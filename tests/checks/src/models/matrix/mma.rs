@@ -12,7 +12,6 @@ use ptxkit_host::Launch;
 use super::item;
 use crate::Rig;
 use crate::check::checks;
-use crate::compare::same_per_thread;
 
 checks![forms_of_sm80, forms_of_sm90 @ 90, packed_items, sparse_forms_of_sm80, sparse_forms_of_sm90 @ 90, selectors];
 
@@ -22,6 +21,8 @@ type Forms = fn() -> Kernel<(u32, &'static [Case], Global<[[[u64; 8]; 16]]>)>;
 enum Kind {
     Dense,
     Sparse,
+    /// Sparse, and each group keeps its last two.
+    Selected,
 }
 
 /// Sums that are exact, and for integers some that overflow.
@@ -76,7 +77,7 @@ fn check_form(
     &(types, m, k): &Form,
 ) -> Result<()> {
     let [d, a, b] = types;
-    let [m, depth] = if kind == Kind::Sparse { [16, m] } else { [m, k] };
+    let [m, depth] = if kind == Kind::Dense { [m, k] } else { [16, m] };
     let mut rng = rig.rng();
     let mut cases = Vec::new();
     for _ in 0..rig.scaled(64, 8) {
@@ -90,8 +91,11 @@ fn check_form(
     for (index, (case, result)) in cases.iter().zip(out.to_vec()?).enumerate() {
         for (row, column) in (0..m).flat_map(|row| (0..8).map(move |column| (row, column))) {
             let sum = (0..depth).fold(item::value(d, case.c[row][column]), |sum, index| {
-                let at =
-                    if kind == Kind::Sparse { place(a, &case.kept[row], index) } else { index };
+                let at = match kind {
+                    Kind::Dense => index,
+                    Kind::Sparse => place(a, &case.kept[row], index),
+                    Kind::Selected => place(a, &[1; 16], index),
+                };
                 item::add_product(types, sum, [case.a[row][index], case.b[column][at]])
             });
             let device = item::value(d, result[row][column]);
@@ -136,12 +140,5 @@ fn sparse_forms_of_sm90(rig: &Rig) -> Result<()> {
 }
 
 fn selectors(rig: &Rig) -> Result<()> {
-    for odd_one in 0..4 {
-        let mut out = rig.output(1)?;
-        rig.launch(kernels::sparse_selectors, Launch::blocks(1), (odd_one, &mut out))?;
-        // The sums of 2, 3, 6, 7 and so on, and of 0, 1, 4, 5 and so on.
-        let sums = from_fn(|selector| if selector as u32 == odd_one { 68.0 } else { 52.0 });
-        same_per_thread(&out.to_vec()?[0], |_| sums)?;
-    }
-    Ok(())
+    check_forms(rig, kernels::sparse_selectors, Kind::Selected, kernels::SELECTED_FORMS)
 }
