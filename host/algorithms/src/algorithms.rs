@@ -139,10 +139,7 @@ impl Algorithms {
     }
 
     pub(crate) fn alloc<T: Plain>(&self, len: usize) -> Result<Buffer<T>, Error> {
-        match self.scratch {
-            Keeper::Own(_) => self.device().alloc(len),
-            Keeper::Pool => self.stream.alloc(len),
-        }
+        self.scratch.alloc(&self.stream, len)
     }
 
     /// Queues a job with scratch memory.

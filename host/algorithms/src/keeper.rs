@@ -2,6 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
+use ptxkit::mem::Plain;
 use ptxkit_host::{Buffer, Device, Error, Stream, ViewMut};
 
 #[derive(Debug)]
@@ -15,6 +16,14 @@ pub enum Keeper {
 impl Keeper {
     pub fn own(device: &Device) -> Result<Self, Error> {
         Ok(Self::Own(Mutex::new(device.alloc(0)?)))
+    }
+
+    /// Memory for a result, from where the scratch memory comes.
+    pub fn alloc<T: Plain>(&self, stream: &Stream, len: usize) -> Result<Buffer<T>, Error> {
+        match self {
+            Self::Own(_) => stream.device().alloc(len),
+            Self::Pool => stream.alloc(len),
+        }
     }
 
     /// Lends `job` at least `bytes`, for work that it queues on `stream`.

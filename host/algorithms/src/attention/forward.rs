@@ -5,7 +5,7 @@ use ptxkit::matrix::Half;
 use ptxkit::mem::Global;
 use ptxkit::tensor::TensorMap;
 use ptxkit_attention_device::{Instance, Order, Problem, Role, Status};
-use ptxkit_host::{Error, L2Promotion, Launch, Tensor, TensorLayout, View};
+use ptxkit_host::{Argument, Error, L2Promotion, Launch, Tensor, TensorLayout, View};
 
 use super::{Attention, Call, missing};
 
@@ -75,11 +75,32 @@ impl<'a, T: Half> Call<'a, T, Sequences<'a>> {
         tiles.min_by_key(rank).ok_or_else(missing::<T>)
     }
 
+    /// The order of the work, where each sequence has so many tiles of queries, and the number of blocks.
+    fn share_out(&self, kernel: Instance, tiles: u32) -> Result<(Order, u32), Error> {
+        let shape = self.shape;
+        let is_hopper = matches!(kernel.role, Role::Hopper(_));
+        let resident = self.attention.multiprocessors * if is_hopper { 1 } else { 2 };
+        let order = |is_paired| {
+            Order::new(shape.batch as u32, shape.heads as u32, tiles, is_paired).ok_or_else(|| {
+                Error::Launch(format!("{shape:?} has too many tiles of queries: split the batch"))
+            })
+        };
+        // Pairs even out the blocks' work, but with few tiles they would leave multiprocessors idle.
+        let order = order(self.is_causal && order(false)?.items() > resident)?;
+        // The kernel for sm_80 starts quickly, so the card shares out its tiles. But each block checks all offsets.
+        let blocks = match (is_hopper, self.keys.packing) {
+            (true, _) => resident,
+            (false, Some(_)) => 16 * resident,
+            (false, None) => u32::MAX,
+        };
+        Ok((order, order.items().min(blocks)))
+    }
+
     /// Queues the attention.
     ///
     /// # Errors
     /// [`Error::Launch`], naming the tensor and the rule that it breaks. Nothing has then been written.
-    pub fn run(mut self) -> Result<(), Error> {
+    pub fn run(self) -> Result<(), Error> {
         let Self { attention, shape, inputs, .. } = self;
         let device = attention.stream.device();
         shape.check().map_err(Error::Launch)?;
@@ -103,25 +124,8 @@ impl<'a, T: Half> Call<'a, T, Sequences<'a>> {
 
         let most_queries = most_queries.min(shape.queries);
         let (kernel, [m, n]) = self.choose(most_queries)?;
-        let is_hopper = matches!(kernel.role, Role::Hopper(_));
-        let resident = attention.multiprocessors * if is_hopper { 1 } else { 2 };
-        let tiles = (most_queries as u32).div_ceil(m).max(1);
-        let order = |is_paired| {
-            Order::new(shape.batch as u32, shape.heads as u32, tiles, is_paired).ok_or_else(|| {
-                Error::Launch(format!("{shape:?} has too many tiles of queries: split the batch"))
-            })
-        };
-        // Pairs even out the blocks' work, but with few tiles they would leave multiprocessors idle.
-        let order = order(self.is_causal && order(false)?.items() > resident)?;
-        // The kernel for sm_80 starts quickly, so the card shares out its tiles. But each block checks all offsets.
-        let blocks = if is_hopper {
-            resident
-        } else if self.keys.packing.is_some() {
-            16 * resident
-        } else {
-            u32::MAX
-        };
-        let launch = Launch::blocks(order.items().min(blocks)).dynamic_shared(kernel.shared_bytes);
+        let (order, blocks) = self.share_out(kernel, (most_queries as u32).div_ceil(m).max(1))?;
+        let launch = Launch::blocks(blocks).dynamic_shared(kernel.shared_bytes);
         let problem = Problem {
             order,
             group: Divisor::new((shape.heads / shape.key_heads) as u32)
@@ -132,68 +136,41 @@ impl<'a, T: Half> Call<'a, T, Sequences<'a>> {
             scale,
             strides,
         };
-        let (log_sum_exp, status) = (self.take_log_sum_exp(), &attention.bad_offsets);
-        let Attention { stream, module, .. } = attention;
-        if is_hopper {
-            let tensor = |index: usize, tokens: u32| {
-                let ([batch, all, heads], strides) = (extents[index], strides[index]);
-                let layout = TensorLayout::new([batch, heads, all, shape.dimension]).strides([
-                    strides.batch,
-                    strides.head,
-                    strides.token,
-                    1,
-                ]);
-                Tensor::untyped(
-                    inputs[index],
-                    layout.l2_promotion(L2Promotion::Bytes128),
-                    [1, 1, tokens as usize, 64],
-                    128,
-                )
-            };
-            let (q, k, v) = (tensor(0, 64)?, tensor(1, n)?, tensor(2, n)?);
-            let handle =
-                || ptxkit::__private::handle::<Parameters<TensorMap<()>, T>>(kernel.name, None);
-            // SAFETY: the tensors were checked, the order is for this kernel, and the outputs are borrowed alone.
-            unsafe {
-                stream.launch(
-                    module,
-                    handle,
-                    launch,
-                    (
-                        &q,
-                        &k,
-                        &v,
-                        query_offsets,
-                        key_offsets,
-                        self.output,
-                        log_sum_exp,
-                        problem,
-                        status,
-                    ),
-                )
-            }
-        } else {
-            let [q, k, v] = inputs;
-            let handle = || ptxkit::__private::handle::<Parameters<&[T], T>>(kernel.name, None);
-            // SAFETY: as above.
-            unsafe {
-                stream.launch(
-                    module,
-                    handle,
-                    launch,
-                    (
-                        q,
-                        k,
-                        v,
-                        query_offsets,
-                        key_offsets,
-                        self.output,
-                        log_sum_exp,
-                        problem,
-                        status,
-                    ),
-                )
-            }
+        let offsets = [query_offsets, key_offsets];
+        if let Role::Ampere(_) = kernel.role {
+            // SAFETY: the tensors were checked, and the order is for this kernel.
+            return unsafe { self.launch::<&[T]>(kernel, launch, inputs, offsets, problem) };
         }
+        let tensor = |index: usize, tokens: u32| {
+            let ([batch, all, heads], strides) = (extents[index], strides[index]);
+            let layout = TensorLayout::new([batch, heads, all, shape.dimension])
+                .strides([strides.batch, strides.head, strides.token, 1])
+                .l2_promotion(L2Promotion::Bytes128);
+            Tensor::untyped(inputs[index], layout, [1, 1, tokens as usize, 64], 128)
+        };
+        let tensors = [tensor(0, 64)?, tensor(1, n)?, tensor(2, n)?];
+        // SAFETY: as above, and the boxes are the kernel's.
+        unsafe {
+            self.launch::<TensorMap<()>>(kernel, launch, tensors.each_ref(), offsets, problem)
+        }
+    }
+
+    /// # Safety
+    /// The kernel takes Q, K and V as `X`. The launch and the problem are for it, and for these tensors.
+    unsafe fn launch<X: 'static>(
+        mut self,
+        kernel: Instance,
+        launch: Launch,
+        [q, k, v]: [impl Argument<X>; 3],
+        [query_offsets, key_offsets]: [View<'a, u32>; 2],
+        problem: Problem,
+    ) -> Result<(), Error> {
+        let Attention { stream, module, bad_offsets, .. } = self.attention;
+        let handle = || ptxkit::__private::handle::<Parameters<X, T>>(kernel.name, None);
+        let log_sum_exp = self.take_log_sum_exp();
+        let arguments =
+            (q, k, v, query_offsets, key_offsets, self.output, log_sum_exp, problem, bad_offsets);
+        // SAFETY: the caller's promise, and the outputs are borrowed alone.
+        unsafe { stream.launch(module, handle, launch, arguments) }
     }
 }

@@ -25,6 +25,7 @@ mod forward;
 mod shape;
 
 use std::any::{TypeId, type_name};
+use std::sync::Arc;
 
 use ptxkit::matrix::Half;
 use ptxkit_attention_device::{Instance, KERNELS, Role};
@@ -49,6 +50,8 @@ const BAD_PAGES: &str = "a page number is not below the cache's number of pages,
 #[derive(Debug)]
 pub struct Attention {
     module: Module,
+    /// Those that the module has: only its own architecture's, and its features'.
+    kernels: Arc<[Instance]>,
     stream: Stream,
     scratch: Keeper,
     bad_offsets: Status,
@@ -74,8 +77,11 @@ impl Attention {
         device: &Device,
         ptx: &(impl PtxSource + ?Sized),
     ) -> Result<Self, Error> {
+        let module = device.load(ptx)?;
+        let all = KERNELS.iter().copied().flatten().copied();
         Ok(Self {
-            module: device.load(ptx)?,
+            kernels: all.filter(|it| module.kernel(it.name).is_ok()).collect(),
+            module,
             stream: device.main_stream(),
             scratch: Keeper::own(device)?,
             bad_offsets: device.status(BAD_OFFSETS)?,
@@ -91,6 +97,7 @@ impl Attention {
     pub fn on(&self, stream: &Stream) -> Self {
         Self {
             module: self.module.clone(),
+            kernels: self.kernels.clone(),
             stream: stream.clone(),
             scratch: Keeper::Pool,
             bad_offsets: self.bad_offsets.clone(),
@@ -139,12 +146,10 @@ impl Attention {
 
     /// The loaded kernels for these heads.
     fn kernels<T: 'static>(&self, dimension: usize) -> impl Iterator<Item = Instance> {
-        let all = KERNELS.iter().copied().flatten().copied();
-        all.filter(move |it| {
-            it.item == TypeId::of::<T>()
-                && it.dimension == dimension
-                && self.module.kernel(it.name).is_ok()
-        })
+        self.kernels
+            .iter()
+            .copied()
+            .filter(move |it| it.item == TypeId::of::<T>() && it.dimension == dimension)
     }
 
     fn kernel<T: 'static>(&self, dimension: usize, role: Role) -> Result<Instance, Error> {
