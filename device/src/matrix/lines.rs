@@ -230,13 +230,14 @@ impl<T: SumItem<ROWS, N>, const ROWS: usize, const N: usize> Accumulator<T, ROWS
         PerRow::by_line(
             #[inline(always)]
             |row| {
-                // With one chain for each row, ptxas overlaps a softmax's first powers with the next row's maximum.
-                // With more it finishes all maxima first.
-                let mut share = self.item_at([row, 0]);
-                each!(column in Ratio<N, 1, 4> => if column > 0 {
-                    share = operator.combine(share, self.item_at([row, column]));
+                // A long row needs two chains, so that neither waits for its own last result. In a small tile they
+                // make ptxas finish all of a softmax's maxima before its first power, which costs more.
+                let chains = if ROWS * N > 16 * 64 { 2 } else { 1 };
+                let mut pair = [self.item_at([row, 0]), self.item_at([row, 1])];
+                each!(column in Ratio<N, 1, 4> => if column >= chains {
+                    pair[column % chains] = operator.combine(pair[column % chains], self.item_at([row, column]));
                 });
-                share
+                if chains == 1 { pair[0] } else { operator.combine(pair[0], pair[1]) }
             },
         )
     }
