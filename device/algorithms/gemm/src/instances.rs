@@ -131,15 +131,15 @@ macro_rules! __kernels {
         #[kernel(min_sm = 90a, min_blocks = 1, instances(<($a, $b, $c, $e), $m, $n, $promotes>))]
         unsafe fn gemm_hopper<__Name, const M: usize, const N: usize, const PROMOTES: bool>(
             block: Block<{ 2 * $m + 128 }>,
+            rows: [[u32; 2]; 2],
+            problem: $crate::Problem,
+            c: Global<[$c]>,
+            partial: Global<[$crate::PartialBlock]>,
+            epilogue: $e,
             a: FactorMap<$a, K, $m>,
             a_edge: FactorMap<$a, K, $m>,
             b: FactorMap<$b, K, $n>,
             b_edge: FactorMap<$b, K, $n>,
-            rows: [[u32; 2]; 2],
-            c: Global<[$c]>,
-            partial: Global<[$crate::PartialBlock]>,
-            problem: $crate::Problem,
-            epilogue: $e,
         ) {
             let output = $crate::Output { problem, target: $crate::Target { c, partial }, epilogue };
             let (a, b) = (Source { maps: [a, a_edge], rows: rows[0] }, Source { maps: [b, b_edge], rows: rows[1] });

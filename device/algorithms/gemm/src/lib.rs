@@ -41,15 +41,15 @@ pub struct Sizes {
 #[derive(Clone, Copy, Debug, ptxkit::mem::Plain)]
 #[repr(C)]
 pub struct Problem {
-    /// Those of each product.
-    pub sizes: Sizes,
-    /// The items from one product's A, B and C to the next one's. All products share a factor whose stride is 0.
-    pub batch_strides: [usize; 3],
     /// Who computes what.
     pub schedule: Schedule,
     /// 1 if the kernel computes the transpose of the caller's C, and else 0. The rest of this is then of that product:
     /// its A is the caller's B, and its C is stored by columns.
     pub is_swapped: u32,
+    /// The items from one product's A, B and C to the next one's. All products share a factor whose stride is 0.
+    pub batch_strides: [usize; 3],
+    /// Those of each product.
+    pub sizes: Sizes,
 }
 
 /// How far along K one step goes, in bytes: as far as the widest swizzle.

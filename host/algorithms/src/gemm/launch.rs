@@ -56,21 +56,21 @@ impl<C: Half, E: 'static, Given: Argument<E> + Clone> Launches<'_, C, E, Given> 
 
         let Loaded { module, name, .. } = self.kernels.kernel(plan.role);
         let kernel = || {
-            handle::<(Map, Map, Map, Map, [[u32; 2]; 2], Global<[C]>, Partial, Problem, E)>(
+            handle::<([[u32; 2]; 2], Problem, Global<[C]>, Partial, E, Map, Map, Map, Map)>(
                 name, None,
             )
         };
         let (c, partial) = (self.c.slice_mut(..), self.partial.slice_mut(..));
         let arguments = (
+            [a.rows, b.rows],
+            problem,
+            c,
+            partial,
+            self.epilogue.clone(),
             &a.whole,
             a.edge(),
             &b.whole,
             b.edge(),
-            [a.rows, b.rows],
-            c,
-            partial,
-            problem,
-            self.epilogue.clone(),
         );
         // SAFETY: the caller's promise.
         unsafe { self.stream.launch(module, kernel, launch, arguments) }
