@@ -172,7 +172,8 @@ where
     /// - No thread of the block has exited, and all of them pass the same ring and the same
     ///   `roles`.
     /// - Every earlier use of the ring's memory is ordered before this call, and any mbarrier that
-    ///   it held has been invalidated. From now on, only the ring uses that memory.
+    ///   it held has been invalidated. From now on only the ring uses that memory, but see
+    ///   [`stage`](Self::stage).
     /// - Exactly `producer_threads` threads use the producer, and exactly `consumer_warps` warps
     ///   use the consumer. Each of them takes every stage, and skips none.
     /// - The bytes that all producer threads announce for one stage add up to less than 2²⁰.
@@ -188,6 +189,18 @@ where
         // SAFETY: the caller's promise.
         set_up(block, || unsafe { self.make_barriers(roles, 1) });
         ends(Slot { ring: self.as_ptr(), index: 0 }, OneBlock(()))
+    }
+
+    /// The memory of a stage, whoever holds it. A consumer that has waited for the last stage of all may put it to
+    /// another use, where the other consumers' reads are over.
+    ///
+    /// # Panics
+    /// If there is no such stage.
+    #[inline(always)]
+    #[track_caller]
+    pub fn stage(self, index: u32) -> Shared<T> {
+        assert!(index < STAGES as u32, "the ring has no such stage");
+        Slot { ring: self.as_ptr(), index }.data()
     }
 
     /// # Safety

@@ -132,6 +132,7 @@ macro_rules! __kernels {
         unsafe fn gemm_hopper<__Name, const M: usize, const N: usize, const PROMOTES: bool>(
             block: Block<{ 2 * $m + 128 }>,
             rows: [[u32; 2]; 2],
+            has_c_map: bool,
             problem: $crate::Problem,
             c: Global<[$c]>,
             partial: Global<[$crate::PartialBlock]>,
@@ -140,11 +141,12 @@ macro_rules! __kernels {
             a_edge: FactorMap<$a, K, $m>,
             b: FactorMap<$b, K, $n>,
             b_edge: FactorMap<$b, K, $n>,
+            c_map: hopper::OutputMap<$c>,
         ) {
             let output = $crate::Output { problem, target: $crate::Target { c, partial }, epilogue };
             let (a, b) = (Source { maps: [a, a_edge], rows: rows[0] }, Source { maps: [b, b_edge], rows: rows[1] });
             // SAFETY: the launch's promise.
-            unsafe { hopper::run::<$a, $b, $c, $e, _, K, $m, $n, STAGES, { $m / 16 }, $promotes>(block, a, b, output) }
+            unsafe { hopper::run::<$a, $b, $c, $e, _, K, $m, $n, STAGES, { $m / 16 }, $promotes>(block, a, b, (c_map, has_c_map), output) }
         }
 
         $crate::Instance {

@@ -79,15 +79,14 @@ pub unsafe fn run<C: Half, E: Finish>(block: Block<128>, output: Output<C, E>) {
     let (warp, gathered) = (block.warp(), shared!(Outbox<C>));
     // SAFETY: the caller's promise. The warps store different columns, and the first loads them after the barrier.
     unsafe {
-        let (results, rows) =
-            output.finish([batch, corner[1], corner[2] + own_column], sums, has_columns);
+        let results = output.finish([batch, corner[1], corner[2] + own_column], sums, has_columns);
         results.store(warp, gathered, [0, own_column]);
         block.sync();
         if own_column == 0 {
             Fragment::<C, 16, 32>::load(warp, gathered, [0, 0]).send(
                 warp,
                 gathered,
-                rows.within([16, schedule.tile[1]]),
+                output.rows(corner).within([16, schedule.tile[1]]),
             );
         }
     }

@@ -3,7 +3,7 @@
 use ptxkit::matrix::{Accumulator, FactorItem, Fragment, Half, Rows, SumItem};
 use ptxkit::prelude::*;
 
-use crate::schedule::{NO_SLOT, Unit};
+use crate::schedule::Unit;
 use crate::{Finish, Place, Problem};
 
 /// A block of 16 × 8 sums in scratch memory, as its lanes hold it.
@@ -29,9 +29,6 @@ pub struct Output<C: Half, E> {
     pub epilogue: E,
 }
 
-/// A warp's 16 × `N` items of C, and where they belong.
-pub type Results<C, const N: usize> = (Fragment<C, 16, N>, Rows<C>);
-
 impl<C: Half, E: Finish> Output<C, E> {
     /// The place in a slot of the block whose corner in the tile is `[row, column]`.
     #[inline(always)]
@@ -41,45 +38,51 @@ impl<C: Half, E: Finish> Output<C, E> {
             + (row / 16 * (columns / 8) + column / 8) as usize
     }
 
-    /// Finishes and rounds whole sums. Without `has_rows`, they go nowhere.
+    /// How many rows and columns the product has from `corner` on.
+    #[inline(always)]
+    pub(crate) fn inside(self, [_, top, left]: [u32; 3]) -> [u32; 2] {
+        let [m, n, _] = self.problem.sizes.extents;
+        [m.saturating_sub(top), n.saturating_sub(left)]
+    }
+
+    /// Those rows and columns in memory.
     ///
     /// # Safety
     /// The target holds the problem's C.
     #[inline(always)]
-    pub(crate) unsafe fn finish<const N: usize>(
+    pub(crate) unsafe fn rows(self, [batch, top, left]: [u32; 3]) -> Rows<C> {
+        let Problem { sizes, batch_strides, is_swapped, .. } = self.problem;
+        let [m, n, _] = sizes.extents;
+        let shape = if is_swapped != 0 { [n, m] } else { [m, n] };
+        let first = batch as usize * batch_strides[2];
+        // SAFETY: the caller's promise.
+        let matrix = unsafe { Rows::new_unchecked(self.target.c, first, shape, sizes.strides[2]) };
+        matrix.transposed_if(is_swapped != 0).starting_at([top, left])
+    }
+
+    /// Rounds the sums, after the epilogue if they `are_wanted`.
+    #[inline(always)]
+    pub(crate) fn finish<const N: usize>(
         self,
         corner: [u32; 3],
         mut sums: Accumulator<f32, 16, N>,
-        has_rows: bool,
-    ) -> Results<C, N>
+        are_wanted: bool,
+    ) -> Fragment<C, 16, N>
     where
         f32: SumItem<16, N>,
         C: FactorItem<16, N>,
     {
-        let [batch, top, left] = corner;
-        let Problem { sizes, batch_strides, is_swapped, .. } = self.problem;
-        let is_swapped = is_swapped != 0;
-        let [m, n, _] = sizes.extents;
-        let m = if has_rows { m } else { 0 };
-        let first = batch as usize * batch_strides[2];
-        // SAFETY: the caller's promise.
-        let matrix = unsafe {
-            Rows::new_unchecked(
-                self.target.c,
-                first,
-                if is_swapped { [n, m] } else { [m, n] },
-                sizes.strides[2],
-            )
+        if are_wanted {
+            let is_swapped = self.problem.is_swapped != 0;
+            sums = self
+                .epilogue
+                .finish(Place { corner, inside: self.inside(corner), is_swapped }, sums);
         }
-        .transposed_if(is_swapped);
-        let inside = [m.saturating_sub(top), n.saturating_sub(left)];
-        if has_rows {
-            sums = self.epilogue.finish(Place { corner, inside, is_swapped }, sums);
-        }
-        (sums.round(), matrix.starting_at([top, left]))
+        sums.round()
     }
 
-    /// Takes the sums that lie at `within` a unit's tile. A slice's are stored at once, and have no rows of C.
+    /// Takes the sums that lie at `within` a unit's tile. A slice's are stored at once. A whole tile's become
+    /// items of C, which the caller sends.
     ///
     /// # Safety
     /// The target is large enough for the problem, and these sums are this warp's alone.
@@ -89,15 +92,14 @@ impl<C: Half, E: Finish> Output<C, E> {
         unit: Unit,
         within: [u32; 2],
         sums: Accumulator<f32, 16, N>,
-    ) -> Results<C, N>
+    ) -> Fragment<C, 16, N>
     where
         f32: SumItem<16, N>,
         C: FactorItem<16, N>,
     {
-        let [batch, top, left] = unit.corner;
-        let corner = [batch, top + within[0], left + within[1]];
-        let mut has_rows = corner[1] < self.problem.sizes.extents[0];
-        if has_rows && unit.slot != NO_SLOT {
+        let corner = unit.corner_of(within);
+        let has_rows = corner[1] < self.problem.sizes.extents[0];
+        if has_rows && unit.is_slice() {
             let first = self.block_index(unit.slot, within);
             unroll!(for index in 0..32 {
                 if index < N / 8 {
@@ -108,9 +110,7 @@ impl<C: Half, E: Finish> Output<C, E> {
                     };
                 }
             });
-            has_rows = false;
         }
-        // SAFETY: the caller's promise.
-        unsafe { self.finish(corner, sums, has_rows) }
+        self.finish(corner, sums, has_rows && !unit.is_slice())
     }
 }

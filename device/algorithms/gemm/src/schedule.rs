@@ -45,7 +45,21 @@ pub struct Unit {
 }
 
 /// The slot of a whole tile.
-pub const NO_SLOT: u32 = u32::MAX;
+const NO_SLOT: u32 = u32::MAX;
+
+impl Unit {
+    #[inline(always)]
+    pub fn is_slice(self) -> bool {
+        self.slot != NO_SLOT
+    }
+
+    /// The corner of what lies at `[row, column]` in the tile.
+    #[inline(always)]
+    pub fn corner_of(self, [row, column]: [u32; 2]) -> [u32; 3] {
+        let [batch, top, left] = self.corner;
+        [batch, top + row, left + column]
+    }
+}
 
 impl Schedule {
     /// The schedule for `batches` matrices C of `shape`, in tiles of `tile` that take `steps` along K. The last

@@ -95,5 +95,5 @@ pub fn microseconds(plan: &Plan, task: Task) -> f64 {
     } else {
         0.0
     };
-    overlapped + last_tile + PER_PAIR * 0.0 + merge
+    overlapped + last_tile + PER_PAIR * f64::from(plan.cluster_size() > 1) + merge
 }

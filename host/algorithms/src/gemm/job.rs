@@ -166,13 +166,17 @@ impl<'a, A: TensorElement, B: TensorElement, C: Half, E: 'static> Job<'a, A, B, 
                     epilogue,
                     types: PhantomData,
                 };
-                let [of_a, of_b, _] = self.read_layout().matrices;
+                let [of_a, of_b, of_c] = self.read_layout().matrices;
                 // SAFETY: the layout was checked, and the plan, its problem and the scratch memory are for it.
                 unsafe {
                     match plan.role {
-                        Role::Hopper(tiling) => {
-                            launches.sum_by_wgmma(tiling, self.task(), (a, of_a), (b, of_b))?
-                        }
+                        Role::Hopper(tiling) => launches.sum_by_wgmma(
+                            tiling,
+                            self.task(),
+                            (a, of_a),
+                            (b, of_b),
+                            of_c,
+                        )?,
                         _ => launches.sum_by_mma(a, b)?,
                     }
                     launches.merge()

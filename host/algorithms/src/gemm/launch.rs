@@ -40,29 +40,44 @@ impl<C: Half, E: 'static, Given: Argument<E> + Clone> Launches<'_, C, E, Given> 
         task: Task,
         a: (View<'_, A>, Storage),
         b: (View<'_, B>, Storage),
+        c_storage: Storage,
     ) -> Result<(), Error> {
         let Self { plan, problem, .. } = *self;
         let [a_tile, b_tile] = plan.tile();
         let [a_share, b_share] = plan.as_computed(plan.shares());
         let [a, b] =
             plan.as_computed([Source::new(a, a_tile, a_share)?, Source::new(b, b_tile, b_share)?]);
+        // SAFETY: only the kernel that borrows C gets this.
+        let items = unsafe {
+            View::<C>::from_raw(
+                self.stream.device(),
+                self.c.as_view().address(),
+                self.c.as_view().len(),
+            )
+        };
+        // A tensor copy stores whole chunks of 16 bytes, even past the end of a row.
+        let has_map = !plan.is_swapped
+            && c_storage.is_aligned(items.address(), size_of::<C>())
+            && c_storage.shape[2].is_multiple_of(8);
+        let c_map = has_map.then(|| tensor(items, c_storage, 16)).transpose()?;
         // More clusters than this would not end any sooner, and would only draw more power.
         let (units, workers) = (problem.schedule.units(), plan.workers(task));
         let rounds = units.div_ceil(workers);
         let clusters = if plan.slices() == 1 { units.div_ceil(rounds) } else { units.min(workers) };
         let size = plan.cluster_size();
-        let launch = Launch::blocks(clusters * size).dynamic_shared(tiling.shared_bytes);
+        let launch = Launch::blocks((size, clusters)).dynamic_shared(tiling.shared_bytes);
         let launch = if size > 1 { launch.cluster(size) } else { launch };
 
         let Loaded { module, name, .. } = self.kernels.kernel(plan.role);
         let kernel = || {
-            handle::<([[u32; 2]; 2], Problem, Global<[C]>, Partial, E, Map, Map, Map, Map)>(
+            handle::<([[u32; 2]; 2], bool, Problem, Global<[C]>, Partial, E, Map, Map, Map, Map, Map)>(
                 name, None,
             )
         };
         let (c, partial) = (self.c.slice_mut(..), self.partial.slice_mut(..));
         let arguments = (
             [a.rows, b.rows],
+            c_map.is_some(),
             problem,
             c,
             partial,
@@ -71,6 +86,7 @@ impl<C: Half, E: 'static, Given: Argument<E> + Clone> Launches<'_, C, E, Given> 
             a.edge(),
             &b.whole,
             b.edge(),
+            c_map.as_ref().unwrap_or(&a.whole),
         );
         // SAFETY: the caller's promise.
         unsafe { self.stream.launch(module, kernel, launch, arguments) }
@@ -147,15 +163,9 @@ impl<'a> Source<'a> {
         tile: u32,
         share: u32,
     ) -> Result<Self, Error> {
-        let [batch_stride, stride] = storage.strides;
-        let layout = TensorLayout::new(storage.shape)
-            .strides([batch_stride, stride, 1])
-            .l2_promotion(L2Promotion::Bytes128);
-        let step = STEP_BYTES / size_of::<T>();
-        let tensor =
-            |rows: usize| Tensor::untyped(items, layout, [1, rows, step], STEP_BYTES as u32);
+        let tensor = |rows: u32| tensor(items, storage, rows);
         if storage.is_transposed {
-            return Ok(Self { whole: tensor(step)?, lower: None, rows: [share; 2] });
+            return Ok(Self { whole: tensor(64)?, lower: None, rows: [share; 2] });
         }
         let extent = storage.shape[1] as u32;
         // The count is even, since neighbouring sums are rounded together. A share that is all outside still sends those.
@@ -163,11 +173,29 @@ impl<'a> Source<'a> {
             0 => share,
             _ => (extent % share).max(1).next_multiple_of(2),
         };
-        let lower = (last < share).then(|| tensor(last as usize)).transpose()?;
-        Ok(Self { whole: tensor(share as usize)?, lower, rows: [share, last] })
+        let lower = (last < share).then(|| tensor(last)).transpose()?;
+        Ok(Self { whole: tensor(share)?, lower, rows: [share, last] })
     }
 
     fn edge(&self) -> &Tensor<'a, ()> {
         self.lower.as_ref().unwrap_or(&self.whole)
     }
+}
+
+/// For boxes of so many rows of one matrix, each as long as a step.
+fn tensor<T: TensorElement>(
+    items: View<'_, T>,
+    storage: Storage,
+    rows: u32,
+) -> Result<Tensor<'_, ()>, Error> {
+    let [batch_stride, stride] = storage.strides;
+    let layout = TensorLayout::new(storage.shape)
+        .strides([batch_stride, stride, 1])
+        .l2_promotion(L2Promotion::Bytes128);
+    Tensor::untyped(
+        items,
+        layout,
+        [1, rows as usize, STEP_BYTES / size_of::<T>()],
+        STEP_BYTES as u32,
+    )
 }

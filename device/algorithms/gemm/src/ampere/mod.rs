@@ -75,8 +75,9 @@ pub unsafe fn run<A, B, C: Half, E: Finish, const K: usize, const STEP: usize>(
         let sums = product::run::<A, B, K, STEP>(block, a.padded_with(&b, m - top), b, k, part);
         unroll!(for band in 0..4 {
             let within = [64 * part[0] + 16 * band as u32, 64 * part[1]];
-            let (items, rows) = output.take(unit, within, sums.band(band));
-            if !rows.is_empty() {
+            let items = output.take(unit, within, sums.band(band));
+            let rows = output.rows(unit.corner_of(within));
+            if !unit.is_slice() && !rows.is_empty() {
                 items.send(block.warp(), outbox, rows);
             }
         });

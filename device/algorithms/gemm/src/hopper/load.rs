@@ -13,7 +13,7 @@ pub struct Share {
     pub first: u32,
     pub rows: u32,
     /// The blocks that need them, as bits. It is 0 if no other block does.
-    pub blocks: u16,
+    pub blocks: u32,
 }
 
 /// Any [`Operand`].
@@ -53,7 +53,7 @@ impl<T: Stored<Item = T> + TensorElement, const K: usize> Load<K> for T {
         unsafe {
             match share.blocks {
                 0 => map.load(tile.reshape(), corner, signal),
-                blocks => map.multicast_to_row(tile.reshape(), share.first, corner, signal, blocks),
+                blocks => map.multicast_to_row(tile.reshape(), share.first, corner, signal, blocks as u16),
             }
         }
     }
@@ -81,7 +81,7 @@ impl<T: Half> Load<64> for Transposed<T> {
             unsafe {
                 match share.blocks {
                     0 => map.load(to, corner, signal),
-                    blocks => map.multicast(to, corner, signal, blocks),
+                    blocks => map.multicast(to, corner, signal, blocks as u16),
                 }
             }
         }

@@ -4,7 +4,7 @@
 //! another. One warpgroup loads, and each of the others computes 64 rows of a tile of `M` × `N`:
 //!
 //! ```text
-//!          producer.rs           product.rs                       consumer.rs
+//!          producer.rs           product.rs        consumer.rs                exit.rs
 //! A, B ── tensor copies ─▶ ring ─── wgmma ───▶ sums ── epilogue ─▶ results ── outboxes ─▶ C
 //! ```
 //!
@@ -17,6 +17,7 @@ mod stage;
 
 ptxkit::if_sm!(90a {
     mod consumer;
+    mod exit;
     mod load;
     mod producer;
     #[doc(hidden)]
@@ -28,7 +29,7 @@ ptxkit::if_sm!(90a {
 });
 
 pub use operand::{FactorMap, Operand, Source, Stored};
-pub use stage::{Memory, Stage, stages};
+pub use stage::{Memory, OutputMap, Stage, stages};
 
 /// The most blocks in a cluster.
 pub const MAX_CLUSTER: u32 = 4;

@@ -6,7 +6,7 @@ use ptxkit::prelude::*;
 
 use super::load::{Load, Share};
 use super::work::Work;
-use super::{MAX_CLUSTER, Source};
+use super::Source;
 use crate::STEP_BYTES;
 
 pub const THREADS: u32 = 2;
@@ -26,7 +26,7 @@ pub unsafe fn run<F: Load<K>, Stage, const K: usize, const ROWS: usize, const ST
     let Source { maps: [whole, edge], rows: [rows, edge_rows] } = source;
     let is_shared = rows < ROWS as u32;
     let share = match is_shared {
-        true => Share { first: work.cluster.rank() * rows, rows, blocks: (1 << work.cluster.size()) - 1 },
+        true => Share { first: work.place.x * rows, rows, blocks: (1 << (work.grid.x % 32)) - 1 },
         false => Share { first: 0, rows, blocks: 0 },
     };
     for unit in work.units() {
@@ -36,13 +36,11 @@ pub unsafe fn run<F: Load<K>, Stage, const K: usize, const ROWS: usize, const ST
         let is_whole = |first: u32| first + rows <= inside;
         // Other blocks wait for a share, so only a tile that is all this block's own can be left out.
         let is_needed = is_shared || inside > 0;
-        let mut arriving = 0;
-        unroll!(for index in 0..MAX_CLUSTER as usize {
-            let first = index as u32 * rows;
-            if is_needed && first < ROWS as u32 {
-                arriving += if is_whole(first) { rows } else { edge_rows };
-            }
-        });
+        let mut arriving = ROWS as u32;
+        if inside < ROWS as u32 {
+            let shares = if is_shared { work.grid.x } else { u32::from(is_needed) };
+            arriving = ptxkit::rolled(0..shares).map(|index| if is_whole(index * rows) { rows } else { edge_rows }).sum();
+        }
         let map = if is_whole(share.first) { whole } else { edge };
         for step in unit.first_step..unit.first_step + unit.steps {
             // This waits for the consumers of every block in the cluster.
@@ -54,7 +52,7 @@ pub unsafe fn run<F: Load<K>, Stage, const K: usize, const ROWS: usize, const ST
             }
         }
     }
-    if work.cluster.size() > 1 {
+    if work.grid.x > 1 {
         ring.finish();
     }
 }

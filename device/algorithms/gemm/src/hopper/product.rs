@@ -6,8 +6,7 @@ use ptxkit::pipeline::{Consumer, Peers};
 use ptxkit::prelude::*;
 use ptxkit::raw::Wgmma;
 
-/// How many chores [`Product::sum`] does between its first steps.
-const CHORES: usize = 4;
+use super::exit::PIECES;
 
 /// Nothing hides the stores of a block's last tile. So there one warpgroup has the tensor cores alone for its last steps, and
 /// stores while the other catches up.
@@ -40,7 +39,7 @@ pub struct Product<Stage, P, F, const STAGES: usize, const PROMOTES: bool> {
 
 impl<Stage, P: Peers, F, const STAGES: usize, const PROMOTES: bool> Product<Stage, P, F, STAGES, PROMOTES> {
     /// The sums of the next `steps` stages, which is at least 1. While the tensor cores work on each of the first,
-    /// it calls `chore` with the next number below 4, if it `has_chores`.
+    /// it calls `chore` with the number of the next piece of 64 columns, if it `has_chores`.
     #[inline(always)]
     pub fn sum<A, B, X, Y, const N: usize, const K: usize>(&mut self, steps: u32, overtaking: Option<Overtaking>, has_chores: bool, chore: impl Fn(usize)) -> Accumulator<f32, 16, N>
     where
@@ -59,7 +58,7 @@ impl<Stage, P: Peers, F, const STAGES: usize, const PROMOTES: bool> Product<Stag
 
         if PROMOTES {
             if has_chores {
-                unroll!(for number in 0..CHORES { chore(number) });
+                unroll!(for number in 0..PIECES { chore(number) });
             }
             let mut total = sums.wait();
             for _ in 1..steps {
@@ -93,8 +92,8 @@ impl<Stage, P: Peers, F, const STAGES: usize, const PROMOTES: bool> Product<Stag
         }
         if has_chores {
             // All blocks store at the same time, and L2 takes their results without a stall only if they are spread out.
-            let gap = (left / CHORES as u32).clamp(1, 3);
-            unroll!(for number in 0..CHORES {
+            let gap = (left / PIECES as u32).clamp(1, 3);
+            unroll!(for number in 0..PIECES {
                 if 64 * number < N {
                     for _ in 0..gap.min(left) {
                         add_next!();

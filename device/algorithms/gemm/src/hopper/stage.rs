@@ -2,6 +2,7 @@
 
 use ptxkit::matrix::Outbox;
 use ptxkit::pipeline::Ring;
+use ptxkit::tensor::{Swizzle128, TensorMapMut, Tile};
 
 use super::Operand;
 use crate::STEP_BYTES;
@@ -13,6 +14,9 @@ pub type Stage<A, B, const K: usize, const M: usize, const N: usize> =
 /// The ring, and an outbox for each consumer warp.
 pub type Memory<Stage, C, const STAGES: usize, const WARPS: usize> =
     (Ring<Stage, STAGES>, [Outbox<C>; WARPS]);
+
+/// The map of C, whose boxes are outboxes.
+pub type OutputMap<C> = TensorMapMut<Tile<[[[C; 64]; 16]; 1], Swizzle128>>;
 
 /// As many stages as fit beside the outboxes and a few blocks of the next kernel. More than 8 would only take
 /// longer to set up.
