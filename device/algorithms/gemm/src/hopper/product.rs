@@ -102,7 +102,7 @@ impl<Stage, P: Peers, F, const STAGES: usize, const PROMOTES: bool> Product<Stag
                 }
             });
         }
-        let overtaking = overtaking.filter(|_| N >= 160 && STAGES > Overtaking::STEPS as usize && left > Overtaking::STEPS);
+        let overtaking = overtaking.filter(|_| N >= 128 && STAGES > Overtaking::STEPS as usize && left > Overtaking::STEPS);
         while left > 0 {
             if let Some(Overtaking { barrier, is_ahead: false }) = overtaking.filter(|_| left == Overtaking::STEPS) {
                 barrier.sync();
