@@ -94,10 +94,14 @@ where
                 }
                 let current = next;
                 next = load::<A, B, K, STEP>(warp, reading, part, (step + 1) % STEPS);
-                if step < SHARES && ahead < count {
-                    a.start(filling.fields().0, (ahead - 1) * depth, step);
-                    b.start(filling.fields().1, (ahead - 1) * depth, step);
-                }
+                unroll!(for share in 0..SHARES {
+                    // LLVM would put off fp8's additions past a later branch, and spill what they add.
+                    let due = if size_of::<A>() == 1 { 0 } else { share };
+                    if step == due && ahead < count {
+                        a.start(filling.fields().0, (ahead - 1) * depth, share);
+                        b.start(filling.fields().1, (ahead - 1) * depth, share);
+                    }
+                });
                 let (left, right) = current;
                 sums = match size_of::<A>() {
                     // The tensor cores keep few bits of a running sum of fp8 products.
