@@ -6,7 +6,9 @@
 
 use core::mem::replace;
 
-use ptxkit::matrix::{Accumulator, FactorItem, Fragment, Half, PerRow, SumItem, Transposed, Warpgroup};
+use ptxkit::matrix::{
+    Accumulator, FactorItem, Fragment, Half, PerRow, SumItem, Transposed, Warpgroup,
+};
 use ptxkit::pipeline::{Consumer, Full};
 use ptxkit::prelude::*;
 
@@ -37,7 +39,14 @@ where
 {
     #[inline(always)]
     pub fn new(group: Warpgroup, mut ring: Consumer<Tokens<T, D, N>, STAGES>) -> Self {
-        Self { group, values: ring.wait(), ring, softmax: Softmax::new(1.0), weights: Fragment::zeroed(), sums: Accumulator::zeroed() }
+        Self {
+            group,
+            values: ring.wait(),
+            ring,
+            softmax: Softmax::new(1.0),
+            weights: Fragment::zeroed(),
+            sums: Accumulator::zeroed(),
+        }
     }
 
     /// Weighs the next keys, and meanwhile adds the values of the step before. It calls `scored` when it is done with the
@@ -46,7 +55,12 @@ where
     /// # Safety
     /// The queries are in a full stage.
     #[inline(always)]
-    unsafe fn step(&mut self, queries: Shared<Tokens<T, D, 64>>, limit: impl Fn(u32) -> i32, scored: impl FnOnce()) -> Option<PerRow<f32, 16>> {
+    unsafe fn step(
+        &mut self,
+        queries: Shared<Tokens<T, D, 64>>,
+        limit: impl Fn(u32) -> i32,
+        scored: impl FnOnce(),
+    ) -> Option<PerRow<f32, 16>> {
         let warp = self.group.warp();
         let keys = self.ring.wait();
         // SAFETY: only `wgmma` reads a stage, which is released after the wait for that. The weights change only after the
@@ -91,18 +105,26 @@ where
                 let mut step = unit.steps::<M, N>() - 1;
                 macro_rules! step {
                     () => {
-                        self.step(own, |row| unit.limit(top + row) - (step * N as u32) as i32, || {
-                            if step == 0 {
-                                stage.take().unwrap_unchecked().release_unfenced(warp);
-                            }
-                        })
+                        self.step(
+                            own,
+                            |row| unit.limit(top + row) - (step * N as u32) as i32,
+                            || {
+                                if step == 0 {
+                                    stage.take().unwrap_unchecked().release_unfenced(warp);
+                                }
+                            },
+                        )
                     };
                 }
 
                 // The first step completes the sums of the unit before.
                 let finished = replace(&mut self.softmax, Softmax::new(work.problem.scale));
                 step!();
-                exit.write(replace(&mut previous, unit), finished, replace(&mut self.sums, Accumulator::zeroed()));
+                exit.write(
+                    replace(&mut previous, unit),
+                    finished,
+                    replace(&mut self.sums, Accumulator::zeroed()),
+                );
                 while step > 0 {
                     step -= 1;
                     if let Some(shrink) = step!() {

@@ -53,7 +53,11 @@ pub unsafe fn keys_and_values<T: Half, const D: usize, const M: usize, const N: 
                 if work.is_packed() && rows < N as u32 {
                     // The rest is of the next sequence. Its weights are 0, but 0 times its NaN would be NaN.
                     if warp.elect() {
-                        v.load(stage.data().reshape(), corner, ragged.arrive_expecting(stage.data()));
+                        v.load(
+                            stage.data().reshape(),
+                            corner,
+                            ragged.arrive_expecting(stage.data()),
+                        );
                     }
                     ragged.wait();
                     clear(stage.data(), rows);
@@ -70,7 +74,12 @@ pub unsafe fn keys_and_values<T: Half, const D: usize, const M: usize, const N: 
 /// # Safety
 /// The whole warp makes this call.
 #[inline(always)]
-unsafe fn load<T: Half, const D: usize, const N: usize>(warp: Warp, stage: Writing<Tokens<T, D, N>, STAGES>, from: Heads<T, D, N>, corner: [i32; 4]) {
+unsafe fn load<T: Half, const D: usize, const N: usize>(
+    warp: Warp,
+    stage: Writing<Tokens<T, D, N>, STAGES>,
+    from: Heads<T, D, N>,
+    corner: [i32; 4],
+) {
     if warp.elect() {
         let stage = stage.commit_expecting(size_of::<Tokens<T, D, N>>() as u32);
         // SAFETY: the stage is empty, and expects these bytes.
@@ -85,13 +94,19 @@ unsafe fn load<T: Half, const D: usize, const N: usize>(warp: Warp, stage: Writi
 /// # Safety
 /// A whole warp makes this call, and nothing else is using the tile.
 #[inline(always)]
-unsafe fn clear<T: Half, const D: usize, const N: usize>(tile: Shared<Tokens<T, D, N>>, first: u32) {
+unsafe fn clear<T: Half, const D: usize, const N: usize>(
+    tile: Shared<Tokens<T, D, N>>,
+    first: u32,
+) {
     let across = D as u32 / 8;
     for pass in ptxkit::rolled(first * across / 32..N as u32 * across / 32) {
         let chunk = 32 * pass + lane::id();
         if chunk / across >= first {
             // SAFETY: it is inside the tile, and each lane has chunks of its own.
-            unsafe { tile.packed_at_unchecked([chunk / across, chunk % across * 8]).write(Packed::splat(T::ZERO)) };
+            unsafe {
+                tile.packed_at_unchecked([chunk / across, chunk % across * 8])
+                    .write(Packed::splat(T::ZERO))
+            };
         }
     }
     bulk::fence_shared();

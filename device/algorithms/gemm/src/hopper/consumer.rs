@@ -18,7 +18,19 @@ use crate::Finish;
 /// # Safety
 /// As for [`run`](super::run). The outboxes and those items are this warp's alone.
 #[inline(always)]
-pub unsafe fn run<Stage, A, B, X, Y, C, E, const K: usize, const N: usize, const STAGES: usize, const PROMOTES: bool>(
+pub unsafe fn run<
+    Stage,
+    A,
+    B,
+    X,
+    Y,
+    C,
+    E,
+    const K: usize,
+    const N: usize,
+    const STAGES: usize,
+    const PROMOTES: bool,
+>(
     mut product: Product<Stage, Cluster, impl Fn(Shared<Stage>) -> (X, Y), STAGES, PROMOTES>,
     work: Work,
     exit: Exit<C, E>,

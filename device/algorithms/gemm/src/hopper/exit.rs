@@ -69,7 +69,9 @@ impl<C: Half, E: Finish> Exit<C, E> {
         // SAFETY: the caller's promise.
         unsafe {
             if has_map {
-                unroll!(for piece in 0..PIECES { self.send_through(self.spare[piece], true, results, piece) });
+                unroll!(for piece in 0..PIECES {
+                    self.send_through(self.spare[piece], true, results, piece)
+                });
             } else {
                 results.0.send(self.warp, self.outbox, self.output.rows(results.1));
             }
@@ -79,8 +81,13 @@ impl<C: Half, E: Finish> Exit<C, E> {
     /// # Safety
     /// As for [`send_piece`](Self::send_piece), and no copy is reading `outbox`.
     #[inline(always)]
-    unsafe fn send_through<const N: usize>(self, outbox: Shared<Outbox<C>>, has_map: bool, (items, [batch, top, left]): &Results<C, N>, piece: usize)
-    where
+    unsafe fn send_through<const N: usize>(
+        self,
+        outbox: Shared<Outbox<C>>,
+        has_map: bool,
+        (items, [batch, top, left]): &Results<C, N>,
+        piece: usize,
+    ) where
         C: FactorItem<16, N>,
     {
         const { assert!(N == 16 || N.is_multiple_of(32)) }
@@ -91,7 +98,9 @@ impl<C: Half, E: Finish> Exit<C, E> {
                 0 => {}
                 16 => items.part::<16>(0).send(warp, outbox, self.output.rows(corner)),
                 32 => items.part::<32>(2 * piece).send(warp, outbox, self.output.rows(corner)),
-                _ if !has_map => items.part::<64>(piece).send(warp, outbox, self.output.rows(corner)),
+                _ if !has_map => {
+                    items.part::<64>(piece).send(warp, outbox, self.output.rows(corner))
+                }
                 _ => {
                     items.part::<64>(piece).store(warp, outbox, [0, 0]);
                     bulk::fence_shared();

@@ -53,7 +53,9 @@ impl<T: Stored<Item = T> + TensorElement, const K: usize> Load<K> for T {
         unsafe {
             match share.blocks {
                 0 => map.load(tile.reshape(), corner, signal),
-                blocks => map.multicast_to_row(tile.reshape(), share.first, corner, signal, blocks as u16),
+                blocks => {
+                    map.multicast_to_row(tile.reshape(), share.first, corner, signal, blocks as u16)
+                }
             }
         }
     }

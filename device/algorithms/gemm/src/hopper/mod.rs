@@ -4,7 +4,7 @@
 //! another. One warpgroup loads, and each of the others computes 64 rows of a tile of `M` × `N`:
 //!
 //! ```text
-//!          producer.rs           product.rs        consumer.rs                exit.rs
+//!          producer.rs           product.rs       consumer.rs               exit.rs
 //! A, B ── tensor copies ─▶ ring ─── wgmma ───▶ sums ── epilogue ─▶ results ── outboxes ─▶ C
 //! ```
 //!

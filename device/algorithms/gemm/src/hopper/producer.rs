@@ -4,9 +4,9 @@
 use ptxkit::pipeline::Producer;
 use ptxkit::prelude::*;
 
+use super::Source;
 use super::load::{Load, Share};
 use super::work::Work;
-use super::Source;
 use crate::STEP_BYTES;
 
 pub const THREADS: u32 = 2;
@@ -39,7 +39,9 @@ pub unsafe fn run<F: Load<K>, Stage, const K: usize, const ROWS: usize, const ST
         let mut arriving = ROWS as u32;
         if inside < ROWS as u32 {
             let shares = if is_shared { work.grid.x } else { u32::from(is_needed) };
-            arriving = ptxkit::rolled(0..shares).map(|index| if is_whole(index * rows) { rows } else { edge_rows }).sum();
+            arriving = ptxkit::rolled(0..shares)
+                .map(|index| if is_whole(index * rows) { rows } else { edge_rows })
+                .sum();
         }
         let map = if is_whole(share.first) { whole } else { edge };
         for step in unit.first_step..unit.first_step + unit.steps {

@@ -23,7 +23,10 @@ impl Overtaking {
     /// There is none unless the block has two warpgroups that multiply, and one more.
     #[inline(always)]
     pub fn new<const THREADS: u32>(block: Block<THREADS>, role: u32) -> Option<Self> {
-        let barrier = block.dyn_barrier(1, 2 * Warpgroup::SIZE).ok().filter(|_| THREADS == 3 * Warpgroup::SIZE)?;
+        let barrier = block
+            .dyn_barrier(1, 2 * Warpgroup::SIZE)
+            .ok()
+            .filter(|_| THREADS == 3 * Warpgroup::SIZE)?;
         Some(Self { barrier, is_ahead: role == 0 })
     }
 }
@@ -37,11 +40,19 @@ pub struct Product<Stage, P, F, const STAGES: usize, const PROMOTES: bool> {
     pub factors: F,
 }
 
-impl<Stage, P: Peers, F, const STAGES: usize, const PROMOTES: bool> Product<Stage, P, F, STAGES, PROMOTES> {
+impl<Stage, P: Peers, F, const STAGES: usize, const PROMOTES: bool>
+    Product<Stage, P, F, STAGES, PROMOTES>
+{
     /// The sums of the next `steps` stages, which is at least 1. While the tensor cores work on each of the first,
     /// it calls `chore` with the number of the next piece of 64 columns, if it `has_chores`.
     #[inline(always)]
-    pub fn sum<A, B, X, Y, const N: usize, const K: usize>(&mut self, steps: u32, overtaking: Option<Overtaking>, has_chores: bool, chore: impl Fn(usize)) -> Accumulator<f32, 16, N>
+    pub fn sum<A, B, X, Y, const N: usize, const K: usize>(
+        &mut self,
+        steps: u32,
+        overtaking: Option<Overtaking>,
+        has_chores: bool,
+        chore: impl Fn(usize),
+    ) -> Accumulator<f32, 16, N>
     where
         F: Fn(Shared<Stage>) -> (X, Y),
         X: Factor<A, 64, K>,
@@ -58,7 +69,9 @@ impl<Stage, P: Peers, F, const STAGES: usize, const PROMOTES: bool> Product<Stag
 
         if PROMOTES {
             if has_chores {
-                unroll!(for number in 0..PIECES { chore(number) });
+                unroll!(for number in 0..PIECES {
+                    chore(number)
+                });
             }
             let mut total = sums.wait();
             for _ in 1..steps {
@@ -102,9 +115,13 @@ impl<Stage, P: Peers, F, const STAGES: usize, const PROMOTES: bool> Product<Stag
                 }
             });
         }
-        let overtaking = overtaking.filter(|_| N >= 128 && STAGES > Overtaking::STEPS as usize && left > Overtaking::STEPS);
+        let overtaking = overtaking.filter(|_| {
+            N >= 128 && STAGES > Overtaking::STEPS as usize && left > Overtaking::STEPS
+        });
         while left > 0 {
-            if let Some(Overtaking { barrier, is_ahead: false }) = overtaking.filter(|_| left == Overtaking::STEPS) {
+            if let Some(Overtaking { barrier, is_ahead: false }) =
+                overtaking.filter(|_| left == Overtaking::STEPS)
+            {
                 barrier.sync();
             }
             add_next!();

@@ -24,7 +24,19 @@ use crate::{Finish, Output};
 ///   multiple of 8 rows, or of 64 if it is transposed.
 /// - The target is large enough, and overlaps neither factor. If it `has_map`, that is of C, which is not swapped.
 #[inline(always)]
-pub unsafe fn run<A, B, C, E, const THREADS: u32, const K: usize, const M: usize, const N: usize, const STAGES: usize, const WARPS: usize, const PROMOTES: bool>(
+pub unsafe fn run<
+    A,
+    B,
+    C,
+    E,
+    const THREADS: u32,
+    const K: usize,
+    const M: usize,
+    const N: usize,
+    const STAGES: usize,
+    const WARPS: usize,
+    const PROMOTES: bool,
+>(
     block: Block<THREADS>,
     a: Source<A, K, M>,
     b: Source<B, K, N>,
@@ -46,7 +58,12 @@ pub unsafe fn run<A, B, C, E, const THREADS: u32, const K: usize, const M: usize
     start_next_kernel();
     let memory = block.dynamic_shared::<Memory<Stage<A, B, K, M, N>, C, STAGES, WARPS>>();
     let (ring, outboxes) = memory.at(0).fields();
-    let work = Work { place: block.index(), grid: block.grid_shape(), problem: output.problem, block_tile: [M as u32, N as u32] };
+    let work = Work {
+        place: block.index(),
+        grid: block.grid_shape(),
+        problem: output.problem,
+        block_tile: [M as u32, N as u32],
+    };
     let roles = Roles { producer_threads: producer::THREADS, consumer_warps: WARPS as u32 };
     let group = block.warpgroup();
     let role = block.warpgroup_index();
@@ -83,16 +100,26 @@ pub unsafe fn run<A, B, C, E, const THREADS: u32, const K: usize, const M: usize
         let product = Product::<_, _, _, STAGES, PROMOTES> { ring: draining, group, factors };
         let own = (4 * role + band) % WARPS as u32;
         let spare = unroll!(for index in 0..PIECES {
+            let of_a = ring.stage(index as u32).fields().0.as_ptr();
             // SAFETY: A's tile is as large and as aligned, with each warpgroup's rows in one piece.
-            unsafe { Shared::<[Outbox<C>; WARPS]>::from_ptr(ring.stage(index as u32).fields().0.as_ptr().cast()) }.at(own)
+            unsafe { Shared::<[Outbox<C>; WARPS]>::from_ptr(of_a.cast()) }.at(own)
         });
         let barrier = block.dyn_barrier(2 + role % 2, Warpgroup::SIZE).unwrap();
-        let exit = Exit { warp: block.warp(), output, map, has_map, outbox: outboxes.at(own), spare, barrier };
+        let exit = Exit {
+            warp: block.warp(),
+            output,
+            map,
+            has_map,
+            outbox: outboxes.at(own),
+            spare,
+            barrier,
+        };
         if has_map && own == 0 && block.warp().elect() {
             map.prefetch_descriptor();
         }
         let [top, left] = work.within();
+        let within = [top + 64 * role + 16 * band, left];
         // SAFETY: the caller's promise. Each warp has outboxes and 16 rows of its own.
-        unsafe { consumer::run(product, work, exit, Overtaking::new(block, role), [top + 64 * role + 16 * band, left]) };
+        unsafe { consumer::run(product, work, exit, Overtaking::new(block, role), within) };
     }
 }
