@@ -96,8 +96,32 @@ fn parse_pieces(text: &mut &str, in_choice: bool) -> Result<Vec<Piece>, String> 
             options.push(Alternative { keys, pieces: parse_pieces(text, true)? });
         }
         *text = text.strip_prefix('}').ok_or("a `{` is not closed")?;
-        pieces.push(Piece::Choice { parameter: name.to_owned(), options });
+        pieces.push(Piece::Choice { parameter: name.to_owned(), options: fill_in(options)? });
     }
+}
+
+/// Replaces each `..` with the numbers between its neighbours, in the steps of the two before it.
+fn fill_in(mut options: Vec<Alternative>) -> Result<Vec<Alternative>, String> {
+    while let Some(gap) = options.iter().position(|option| option.keys == [".."]) {
+        let number = |index: usize| options.get(index)?.keys.concat().parse::<usize>().ok();
+        let around = [gap.wrapping_sub(2), gap.wrapping_sub(1), gap + 1].map(number);
+        let (last, step, end) = match around {
+            [Some(a), Some(b), Some(end)] if a < b && b < end && (end - b) % (b - a) == 0 => {
+                (b, b - a, end)
+            }
+            _ => {
+                return Err(
+                    "a `..` needs numbers in even steps around it, as in `8|16|..|256`".into()
+                );
+            }
+        };
+        let between = (last + step..end).step_by(step).map(|number| Alternative {
+            keys: vec![number.to_string()],
+            pieces: vec![Piece::Text(number.to_string())],
+        });
+        options.splice(gap..=gap, between);
+    }
+    Ok(options)
 }
 
 /// Every choice, nested ones too, with its parameter.
@@ -210,6 +234,16 @@ mod tests {
             assert_eq!(texts[0], "ld result, [at];");
             assert_eq!(texts[5], "ld.hint.v result, [at], policy;");
             assert_eq!(forms[1].key("N"), Some("2"));
+        }
+    }
+
+    #[test]
+    fn two_dots_go_on_in_the_last_step() {
+        assert_eq!(Template::parse("n{N:8|16|32|..|80}").unwrap().syntax(), "n{8|16|32|48|64|80}");
+        for uneven in
+            ["{N:8|..|32}", "{N:8|16|..}", "{N:8|16|..|36}", "{N:8|8|..|16}", "{N:a|b|..|e}"]
+        {
+            assert!(Template::parse(uneven).err().unwrap().contains("even steps"), "{uneven}");
         }
     }
 

@@ -177,9 +177,7 @@ forms! {
 }
 
 #[instruction(
-    "wgmma.mma_async.sync.aligned.m64n{N:8|16|24|32|40|48|56|64|72|80|88|96|104|112|120|128|\
-     136|144|152|160|168|176|184|192|200|208|216|224|232|240|248|256}\
-     k16{D:.f16|.f32}{A:.f16|.bf16}{A:.f16|.bf16} \
+    "wgmma.mma_async.sync.aligned.m64n{N:8|16|..|256}k16{D:.f16|.f32}{A:.f16|.bf16}{A:.f16|.bf16} \
      {D:.f16={d as vN/4.b32}|.f32={d as vN/2.b32}}, \
      {X:shared={a as b64}|registers={a as v4.b32}}, {b as b64}, {scale_d}, \
      {X.SCALE}, {Y.SCALE}{X:shared=, {X.TRANSPOSE}|*=}, {Y.TRANSPOSE};",
@@ -198,9 +196,7 @@ unsafe fn half<D: SumItem<16, N>, A: Modifier, B: Modifier, const N: usize, X, Y
     Y: WgmmaB<B>;
 
 #[instruction(
-    "wgmma.mma_async.sync.aligned.m64n{N:8|16|24|32|40|48|56|64|72|80|88|96|104|112|120|128|\
-     136|144|152|160|168|176|184|192|200|208|216|224|232|240|248|256}\
-     k8{D:.f32}{A:.tf32}{B:.tf32} {d as vN/2.b32}, \
+    "wgmma.mma_async.sync.aligned.m64n{N:8|16|..|256}k8{D:.f32}{A:.tf32}{B:.tf32} {d as vN/2.b32}, \
      {X:shared={a as b64}|registers={a as v4.b32}}, {b as b64}, {scale_d}, \
      {X.SCALE}, {Y.SCALE};",
     orders,
@@ -217,9 +213,8 @@ unsafe fn tf32<D: SumItem<16, N>, A: Modifier, B: Modifier, const N: usize, X, Y
     Y: WgmmaB<B>;
 
 #[instruction(
-    "wgmma.mma_async.sync.aligned.m64n{N:8|16|24|32|40|48|56|64|72|80|88|96|104|112|120|128|\
-     136|144|152|160|168|176|184|192|200|208|216|224|232|240|248|256}\
-     k32{D:.f16|.f32}{A:.e4m3|.e5m2}{B:.e4m3|.e5m2} {D:.f16={d as vN/4.b32}|.f32={d as vN/2.b32}}, \
+    "wgmma.mma_async.sync.aligned.m64n{N:8|16|..|256}k32{D:.f16|.f32}{A:.e4m3|.e5m2}{B:.e4m3|.e5m2} \
+     {D:.f16={d as vN/4.b32}|.f32={d as vN/2.b32}}, \
      {X:shared={a as b64}|registers={a as v4.b32}}, {b as b64}, {scale_d}, \
      {X.SCALE}, {Y.SCALE};",
     orders,
@@ -236,7 +231,7 @@ unsafe fn fp8<D: SumItem<16, N>, A: Modifier, B: Modifier, const N: usize, X, Y>
     Y: WgmmaB<B>;
 
 #[instruction(
-    "wgmma.mma_async.sync.aligned.m64n{N:8|16|24|32|48|64|80|96|112|128|144|160|176|192|208|224|240|256}\
+    "wgmma.mma_async.sync.aligned.m64n{N:8|16|24|32|48|..|256}\
      k32{D:.s32|.satfinite.s32}{A:.s8|.u8}{B:.s8|.u8} {d as vN/2.b32}, \
      {X:shared={a as b64}|registers={a as v4.b32}}, {b as b64}, {scale_d};",
     orders,
@@ -255,7 +250,7 @@ unsafe fn integer<D: SumItem<16, N>, A: Modifier, B: Modifier, const N: usize, X
     Y: WgmmaB<B>;
 
 #[instruction(
-    "wgmma.mma_async.sync.aligned.m64n{N:8|16|24|32|48|64|80|96|112|128|144|160|176|192|208|224|240|256}\
+    "wgmma.mma_async.sync.aligned.m64n{N:8|16|24|32|48|..|256}\
      k256{D:.s32}{A:.b1}{B:.b1}.and.popc {d as vN/2.b32}, \
      {X:shared={a as b64}|registers={a as v4.b32}}, {b as b64}, {scale_d};",
     orders,

@@ -97,9 +97,7 @@ forms! {
 }
 
 #[instruction(
-    "wgmma.mma_async.sp.sync.aligned.m64n{N:8|16|24|32|40|48|56|64|72|80|88|96|104|112|120|128|\
-     136|144|152|160|168|176|184|192|200|208|216|224|232|240|248|256}\
-     k32{D:.f16|.f32}{A:.f16|.bf16}{A:.f16|.bf16} \
+    "wgmma.mma_async.sp.sync.aligned.m64n{N:8|16|..|256}k32{D:.f16|.f32}{A:.f16|.bf16}{A:.f16|.bf16} \
      {D:.f16={d as vN/4.b32}|.f32={d as vN/2.b32}}, \
      {X:shared={a as b64}|registers={a as v4.b32}}, {b as b64}, \
      {metadata}, {SELECTOR}, {scale_d}, \
@@ -129,9 +127,7 @@ unsafe fn half<
     Y: WgmmaB<B>;
 
 #[instruction(
-    "wgmma.mma_async.sp.sync.aligned.m64n{N:8|16|24|32|40|48|56|64|72|80|88|96|104|112|120|128|\
-     136|144|152|160|168|176|184|192|200|208|216|224|232|240|248|256}\
-     k16{D:.f32}{A:.tf32}{B:.tf32} {d as vN/2.b32}, \
+    "wgmma.mma_async.sp.sync.aligned.m64n{N:8|16|..|256}k16{D:.f32}{A:.tf32}{B:.tf32} {d as vN/2.b32}, \
      {X:shared={a as b64}|registers={a as v4.b32}}, {b as b64}, \
      {metadata}, {SELECTOR}, {scale_d}, \
      {X.SCALE}, {Y.SCALE};",
@@ -159,9 +155,8 @@ unsafe fn tf32<
     Y: WgmmaB<B>;
 
 #[instruction(
-    "wgmma.mma_async.sp.sync.aligned.m64n{N:8|16|24|32|40|48|56|64|72|80|88|96|104|112|120|128|\
-     136|144|152|160|168|176|184|192|200|208|216|224|232|240|248|256}\
-     k64{D:.f16|.f32}{A:.e4m3|.e5m2}{B:.e4m3|.e5m2} {D:.f16={d as vN/4.b32}|.f32={d as vN/2.b32}}, \
+    "wgmma.mma_async.sp.sync.aligned.m64n{N:8|16|..|256}k64{D:.f16|.f32}{A:.e4m3|.e5m2}{B:.e4m3|.e5m2} \
+     {D:.f16={d as vN/4.b32}|.f32={d as vN/2.b32}}, \
      {X:shared={a as b64}|registers={a as v4.b32}}, {b as b64}, \
      {metadata}, {SELECTOR}, {scale_d}, \
      {X.SCALE}, {Y.SCALE};",
@@ -189,7 +184,7 @@ unsafe fn fp8<
     Y: WgmmaB<B>;
 
 #[instruction(
-    "wgmma.mma_async.sp.sync.aligned.m64n{N:8|16|24|32|48|64|80|96|112|128|144|160|176|192|208|224|240|256}\
+    "wgmma.mma_async.sp.sync.aligned.m64n{N:8|16|24|32|48|..|256}\
      k64{D:.s32|.satfinite.s32}{A:.s8|.u8}{B:.s8|.u8} {d as vN/2.b32}, \
      {X:shared={a as b64}|registers={a as v4.b32}}, {b as b64}, \
      {metadata}, {SELECTOR}, {scale_d};",
