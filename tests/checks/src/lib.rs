@@ -6,6 +6,7 @@ mod compare;
 mod inputs;
 mod models;
 mod rig;
+mod rival;
 mod rust_cuda;
 mod worker;
 

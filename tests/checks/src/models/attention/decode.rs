@@ -7,9 +7,10 @@ use ptxkit_algorithms::attention::{Attention, Pages, Shape};
 use ptxkit_host::{Buffer, Error};
 
 use super::tensor::{Order, Tensor, judge, sample};
-use super::{load, same_bits_under_load, worst};
+use super::{load, worst};
 use crate::check::checks;
 use crate::models::gemm::number::Number;
+use crate::rival::same_bits_under_load;
 use crate::{Rig, Verdict};
 
 checks![one_query, several_queries, f16, bad_numbers_are_not_followed, in_a_graph, under_load];

@@ -7,9 +7,10 @@ use ptxkit_algorithms::attention::{Attention, Shape};
 use ptxkit_host::{Buffer, Error};
 
 use super::tensor::{Order, Tensor, judge, sample};
-use super::{both, same_bits_under_load, worst};
+use super::{both, worst};
 use crate::check::checks;
 use crate::models::gemm::number::Number;
+use crate::rival::same_bits_under_load;
 use crate::{Rig, Verdict};
 
 checks![

@@ -32,23 +32,3 @@ fn worst(errors: impl IntoIterator<Item = Result<f64>>) -> Result<Verdict> {
         errors.into_iter().try_fold(0.0, |worst, error| error.map(|error| error.max(worst)))?;
     Ok(Verdict::Passed(format!("the worst error is {worst:.3} of the bound")))
 }
-
-/// Runs `run` many times while another stream fights it for the memory and the multiprocessors, and requires the same bits each
-/// time.
-fn same_bits_under_load<T: PartialEq>(rig: &Rig, mut run: impl FnMut() -> Result<T>) -> Result<()> {
-    let rival = rig.device.new_stream()?;
-    let len = rig.scaled(1 << 29, 1 << 10);
-    let (from, mut to) = (rig.zeroed::<u8>(len)?, rig.output::<u8>(len)?);
-    let idle = run()?;
-    rig.device.synchronize()?;
-    for round in 0..rig.scaled(30, 1) {
-        for _ in 0..rig.scaled(100, 1) {
-            rival.copy(&mut to, &from)?;
-        }
-        anyhow::ensure!(
-            run()? == idle,
-            "round {round} under load gave other bits than an idle card"
-        );
-    }
-    Ok(rival.synchronize()?)
-}

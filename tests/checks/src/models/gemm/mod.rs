@@ -5,6 +5,7 @@ mod problem;
 mod refusals;
 mod variants;
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, ensure};
@@ -13,6 +14,7 @@ use ptxkit::matrix::Half;
 use ptxkit_algorithms::gemm::{Activation, Gemm, Plan, Product};
 
 use crate::check::checks;
+use crate::rival::same_bits_under_load;
 use crate::{Check, Rig, Verdict};
 use number::Number;
 use problem::{Matrices, Rows, Spec};
@@ -29,6 +31,7 @@ checks![
     transposed_factors_by_a_copy,
     scales_bias_and_activations,
     same_bits_from_a_graph,
+    under_load,
     empty_factors_anywhere,
     first_kernels,
 ];
@@ -158,9 +161,13 @@ fn every_plan(rig: &Rig) -> Result<Verdict> {
     Ok(Verdict::Passed(format!("{} plans, with {tiles} sizes of tile", all.len())))
 }
 
-/// Each tile's results leave during the next one, and the ring carries on from tile to tile.
+/// Each tile's results leave during the next one, and the ring carries on from tile to tile. They leave by
+/// tensor copies where N is a multiple of 8.
 fn one_cluster_takes_many_tiles(rig: &Rig) -> Result<Verdict> {
-    let shapes: &[_] = rig.scaled(&[[2500, 700, 400], [600, 900, 1]], &[[130, 780, 100]]);
+    let shapes: &[_] = rig.scaled(
+        &[[2500, 700, 400], [2500, 712, 400], [600, 900, 1]],
+        &[[130, 780, 100], [70, 520, 70]],
+    );
     check_shapes(rig, load(rig)?.multiprocessors(2), shapes)
 }
 
@@ -252,6 +259,10 @@ fn scales_bias_and_activations(rig: &Rig) -> Result<()> {
     Ok(())
 }
 
+fn bits(c: Vec<Bf16>) -> Vec<u16> {
+    c.into_iter().map(Bf16::to_bits).collect()
+}
+
 /// Also with the caller's scratch memory, whatever that holds.
 fn same_bits_from_a_graph(rig: &Rig) -> Result<()> {
     let problem = Problem::new(
@@ -259,7 +270,6 @@ fn same_bits_from_a_graph(rig: &Rig) -> Result<()> {
         Spec { rows: Rows::Anywhere, ..Spec::new(rig.scaled([100, 200, 30_001], [3, 20, 2501])) },
     )?;
     let gemm = load(rig)?;
-    let bits = |c: Vec<Bf16>| Vec::from_iter(c.into_iter().map(Bf16::to_bits));
     let first = problem.run(rig, |(a, b, c, layout)| gemm.multiply(a, b, c, layout))?;
     problem.judge(&first, |_, sum| sum)?;
     let first = bits(first);
@@ -280,6 +290,23 @@ fn same_bits_from_a_graph(rig: &Rig) -> Result<()> {
             rig.device.synchronize()
         })?;
         ensure!(bits(lent) == first && bits(replayed) == first, "the same product gave other bits");
+    }
+    Ok(())
+}
+
+/// The largest tile of each shape of cluster, with and without a cut of K.
+fn under_load(rig: &Rig) -> Result<()> {
+    let problem = Problem::new(rig, Spec::new(rig.scaled([2200, 2312, 1000], [9, 64, 70])))?;
+    let gemm = load(rig)?;
+    let mut plans = Vec::new();
+    problem.run(rig, |matrices| product(&gemm, matrices, false).plans().map(|all| plans = all))?;
+    plans.sort_by_key(|plan| Reverse(plan.tile()[0] * plan.tile()[1]));
+    let mut ways = BTreeSet::new();
+    plans.retain(|plan| ways.insert((cluster(plan), plan.slices() > 1)));
+    for plan in plans {
+        let run = || problem.run(rig, |matrices| product(&gemm, matrices, false).plan(plan).run());
+        problem.judge(&run()?, |_, sum| sum)?;
+        same_bits_under_load(rig, || Ok(bits(run()?))).with_context(|| format!("by {plan}"))?;
     }
     Ok(())
 }

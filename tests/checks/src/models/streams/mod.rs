@@ -160,5 +160,17 @@ fn resources(rig: &Rig) -> Result<Verdict> {
             == (0, Some(0), 0, 1.0),
         "`slow_step` has {light}"
     );
+    ensure!(light.resident_clusters.is_none(), "a launch without clusters has some");
+    if rig.device.sm() == 90 {
+        // Each block takes a multiprocessor.
+        let pairs = Launch::blocks(2).cluster(2).dynamic_shared(128 << 10);
+        let found =
+            module.resources(slow_step().name(), pairs)?.and_then(|it| it.resident_clusters);
+        let most = rig.device.multiprocessors() / 2;
+        ensure!(
+            found.is_some_and(|it| it > most / 2 && it <= most),
+            "the card holds {found:?} pairs"
+        );
+    }
     Ok(Verdict::Passed(hungry.to_string()))
 }
