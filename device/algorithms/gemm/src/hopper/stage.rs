@@ -18,9 +18,8 @@ pub type Memory<Stage, C, const STAGES: usize, const WARPS: usize> =
 /// The map of C, whose boxes are outboxes.
 pub type OutputMap<C> = TensorMapMut<Tile<[[[C; 64]; 16]; 1], Swizzle128>>;
 
-/// As many stages as fit beside the outboxes and a few blocks of the next kernel. More than 8 would only take
-/// longer to set up.
+/// As many stages as fit beside the outboxes and a few blocks of the next kernel. The smallest tiles take fewer, so
+/// that two blocks can share a multiprocessor.
 pub const fn stages(m: usize, n: usize) -> usize {
-    let most = (220 - m / 8) * 1024 / ((m + n) * STEP_BYTES);
-    if most < 8 { most } else { 8 }
+    if m + n <= 96 { 8 } else { (220 - m / 8) * 1024 / ((m + n) * STEP_BYTES) }
 }
