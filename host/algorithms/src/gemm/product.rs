@@ -92,7 +92,7 @@ impl<'a, A: TensorElement, B: TensorElement, C: Half> Product<'a, A, B, C> {
     }
 
     /// The ways to compute it, with the one that is expected to be fastest first. They depend only on the layout, the
-    /// types, the loaded kernels and the number of multiprocessors. There are none if C is empty.
+    /// types, the loaded kernels and the card's multiprocessors. There are none if C is empty.
     pub fn plans(&self) -> Result<Vec<Plan>, Error> {
         self.plans_with::<Fused<C>>()
     }
