@@ -28,6 +28,7 @@ checks![
     one_cluster_takes_many_tiles @ 90a,
     any_rows,
     batches,
+    batches_side_by_side,
     transposed_factors_by_a_copy,
     scales_bias_and_activations,
     same_bits_from_a_graph,
@@ -191,6 +192,22 @@ fn batches(rig: &Rig) -> Result<Verdict> {
         Spec { batches: 0, ..batch },
     ];
     check_specs(rig, &both(rig, load(rig)?), specs)
+}
+
+/// Each product's tile reaches over its neighbour's columns, and must leave them alone.
+fn batches_side_by_side(rig: &Rig) -> Result<()> {
+    for columns in [72, 35] {
+        let spec = Spec::new([rig.scaled(300, 18), 3 * columns, 40]);
+        let problem = Problem::new(rig, spec)?;
+        for gemm in both(rig, load(rig)?) {
+            problem.check(rig, |(a, b, c, _)| {
+                let product = gemm.product(a, b, c, spec.side_by_side(3));
+                let widest = product.plans()?.into_iter().max_by_key(|plan| plan.tile()[1]);
+                product.plan(widest.expect("C is not empty")).run()
+            })?;
+        }
+    }
+    Ok(())
 }
 
 const ORDERS: [[bool; 2]; 3] = [[false, true], [true, false], [true, true]];

@@ -99,6 +99,14 @@ impl Spec {
         if self.transposed[1] { layout.b_transposed() } else { layout }
     }
 
+    /// The same product as `count` that share A, and each give some of C's columns.
+    pub fn side_by_side(&self, count: usize) -> Layout {
+        let [m, n, k] = self.shape;
+        let strides = [0, 1, 2].map(|matrix| self.storage(matrix).1[1]);
+        let batch_strides = [0, n / count * strides[1], n / count];
+        Layout::new([m, n / count, k]).strides(strides).batches(count).batch_strides(batch_strides)
+    }
+
     /// NaNs lie between its rows, and nothing after the last.
     fn factor<T: Number>(&self, matrix: usize, rng: &mut Rng) -> Vec<T> {
         // Drawing from a pool keeps large problems quick to make.
